@@ -1,0 +1,30 @@
+"""Exact and fast frequent pattern mining: itemsets, association rules and sequences."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from basketry.errors import BasketryError, TooManyPatterns
+
+if TYPE_CHECKING:
+    from basketry.data.model import Transactions
+
+# Each public name is imported on first use, so that `basketry --help` loads no Numba or Polars.
+_HOMES = {
+    "Transactions": "data.model",
+}
+
+__all__ = [
+    "BasketryError",
+    "TooManyPatterns",
+    "Transactions",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'basketry' has no attribute {name!r}")
+    return getattr(import_module(f"basketry.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

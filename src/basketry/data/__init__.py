@@ -1,0 +1,1 @@
+"""Transactions, and the readers that make them from what users have."""

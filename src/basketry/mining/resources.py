@@ -1,0 +1,73 @@
+"""The threads, memory and progress display that one call may use."""
+
+import os
+import re
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import psutil
+
+from basketry.engine.columns import Chunk
+from basketry.engine.running import Search, run_search
+from basketry.errors import BasketryError
+from basketry.mining.progress import progress_bar
+from basketry.query.thresholds import whole_number
+
+# The rest is left for the labelled frame that the user makes from a result.
+_DEFAULT_SHARE = 0.25
+_MOST_BACKLOG = 128 << 20
+_MOST_THREADS = 1024
+_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+_SIZE = re.compile(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?")
+
+
+@dataclass(frozen=True)
+class Resources:
+    threads: int
+    memory_limit: int
+    progress: bool | None
+    """None shows a bar in a terminal or notebook only."""
+
+    @classmethod
+    def of(cls, threads: object, memory_limit: object, progress: bool | None) -> "Resources":
+        """Check a verb's arguments and fill in the defaults."""
+        workers = _usable_cpus() if threads is None else whole_number("threads", threads)
+        limit = _default_limit() if memory_limit is None else _bytes_in(memory_limit)
+        return cls(min(workers, _MOST_THREADS), limit, progress)
+
+    def run(self, search: Search, activity: str) -> Generator[Chunk]:
+        """The chunks of a search, with `activity` beside the progress bar."""
+        backlog = min(self.memory_limit // 8, _MOST_BACKLOG)
+        with progress_bar(activity, self.progress) as on_progress:
+            yield from run_search(
+                search, threads=self.threads, on_progress=on_progress, backlog_bytes=backlog
+            )
+
+
+def size_text(n_bytes: float) -> str:
+    """A size as people write it, such as 1.5 GB."""
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if n_bytes < 999.5:
+            return f"{n_bytes:.3g} {unit}"
+        n_bytes /= 1000
+    return f"{n_bytes:.3g} TB"
+
+
+def _bytes_in(memory_limit: object) -> int:
+    if not isinstance(memory_limit, str):
+        return whole_number("memory_limit", memory_limit)
+    if match := _SIZE.fullmatch(memory_limit.strip().lower()):
+        number, unit, binary = match.groups("")
+        if n_bytes := int(float(number) * (1024 if binary else 1000) ** _UNITS[unit]):
+            return n_bytes
+    raise BasketryError(
+        f"memory_limit must be a number of bytes or a size such as '2GB', got {memory_limit!r}."
+    )
+
+
+def _usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _default_limit() -> int:
+    return int(psutil.virtual_memory().available * _DEFAULT_SHARE)

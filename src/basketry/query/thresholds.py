@@ -1,0 +1,103 @@
+"""Checks on numeric arguments, and the one place where a fraction becomes a count."""
+
+import math
+from collections.abc import Collection
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+from basketry.errors import BasketryError
+
+DEFAULT_TOP = 100
+"""How many patterns a verb returns when it is given no support threshold."""
+
+
+def least_count(fraction: float, total: int) -> int:
+    """The least count, 1 or more, whose correctly rounded `count / total` reaches `fraction`."""
+    if total == 0:
+        return 1
+    count = max(1, math.ceil(fraction * total))
+    while count > 1 and (count - 1) / total >= fraction:
+        count -= 1
+    while count / total < fraction:
+        count += 1
+    return count
+
+
+def count_threshold(min_support: object, min_count: object, total: int) -> int | None:
+    """The threshold as a count, or None if neither argument is given."""
+    if min_support is None:
+        return None if min_count is None else _checked_count(min_count)
+    if min_count is not None:
+        raise BasketryError(
+            f"Give min_support or min_count, not both (got {min_support!r} and {min_count!r})."
+        )
+    return least_count(_checked_support(min_support), total)
+
+
+def _checked_count(min_count: object) -> int:
+    if isinstance(min_count, float) and 0 < min_count < 1:
+        raise BasketryError(
+            f"min_count must be a whole number, got {min_count}. "
+            f"For a fraction of the baskets, use min_support={min_count}."
+        )
+    return whole_number("min_count", min_count)
+
+
+def _checked_support(min_support: object) -> float:
+    value = _number("min_support", min_support)
+    if 0 < value <= 1:
+        return value
+    hint = "For 1% of the baskets, use min_support=0.01."
+    if value == 0:
+        hint = "For every pattern that occurs at all, use min_count=1."
+    elif value > 1 and value.is_integer():
+        hint = f"For {value:.0f} baskets, use min_count={value:.0f}."
+    if 1 < value <= 100:
+        hint += f" For {value:g}%, use min_support={value / 100:g}."
+    raise BasketryError(f"min_support must be above 0 and at most 1, got {min_support}. {hint}")
+
+
+def fraction(name: str, given: object) -> float:
+    """An argument that must lie between 0 and 1, both included."""
+    value = _number(name, given)
+    if not 0 <= value <= 1:
+        percent = value if 1 < value <= 100 else 50
+        raise BasketryError(
+            f"{name} must be between 0 and 1, got {given}. "
+            f"For {percent:g}%, use {name}={percent / 100:g}."
+        )
+    return value
+
+
+def whole_number(name: str, given: object, least: int = 1) -> int:
+    """An argument that must be an integer of at least `least`."""
+    whole = isinstance(given, Integral) or _number(name, given).is_integer()
+    if isinstance(given, Real) and not isinstance(given, bool) and whole and not given < least:
+        return math.trunc(given)
+    raise BasketryError(f"{name} must be a whole number of at least {least}, got {given}.")
+
+
+def length_range(min_length: object, max_length: object) -> tuple[int, int | None]:
+    """The two length limits, checked against each other."""
+    shortest = whole_number("min_length", min_length)
+    longest = None if max_length is None else whole_number("max_length", max_length)
+    if longest is not None and longest < shortest:
+        raise BasketryError(f"max_length={longest} is below the least length, {shortest}.")
+    return shortest, longest
+
+
+def one_of(name: str, given: object, choices: Collection[str]) -> str:
+    """An argument that must be one of a few words."""
+    if isinstance(given, str) and given in choices:
+        return given
+    nearest = get_close_matches(str(given).lower(), list(choices), n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise BasketryError(
+        f"{name} must be one of {', '.join(map(repr, choices))}, got {given!r}.{hint}"
+    )
+
+
+def _number(name: str, given: object) -> float:
+    if isinstance(given, bool) or not isinstance(given, Real):
+        raise BasketryError(f"{name} must be a number, got {given!r}.")
+    return float(given)

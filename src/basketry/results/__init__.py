@@ -1,0 +1,1 @@
+"""Mined patterns as columns, with their measures, displays and files."""

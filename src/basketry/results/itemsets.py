@@ -1,0 +1,7 @@
+"""Frequent itemsets."""
+
+from basketry.results.patterns import Patterns
+
+
+class Itemsets(Patterns):
+    """Itemsets with their counts. Stores `items` and `count`."""
