@@ -5,3 +5,5 @@ from basketry.results.patterns import Patterns
 
 class Itemsets(Patterns):
     """Itemsets with their counts. Stores `items` and `count`."""
+
+    standard_columns = ("items", "count", "support")
