@@ -7,16 +7,19 @@ from basketry.errors import BasketryError, TooManyPatterns
 
 if TYPE_CHECKING:
     from basketry.data.model import Transactions
+    from basketry.data.reading import transactions
 
 # Each public name is imported on first use, so that `basketry --help` loads no Numba or Polars.
 _HOMES = {
     "Transactions": "data.model",
+    "transactions": "data.reading",
 }
 
 __all__ = [
     "BasketryError",
     "TooManyPatterns",
     "Transactions",
+    "transactions",
 ]
 
 

@@ -1,16 +1,18 @@
 """Baskets of items, encoded as integers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 
+from basketry.data.encoding import order_labels, recode_in_place
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Transactions:
     """Baskets ready to mine. Make them with `basketry.transactions`."""
 
@@ -22,6 +24,24 @@ class Transactions:
 
     weights: Ints | None = None
     """How many times each basket counts, as int64; None for once each."""
+
+    customers: Ints | None = None
+    """Each basket's customer as an int32 code from 0, or -1 if unknown; None if not given."""
+
+    times: Ints | None = None
+    """Each basket's time as int64, in `time_unit`; None if not given."""
+
+    time_unit: Literal["us", "number"] | None = None
+    """Microseconds since 1970 for dates and times, or the source's own whole numbers."""
+
+    attributes: pl.DataFrame | None = None
+    """A row for each item code and a column for each attribute, with null where it is unknown.
+
+    Numeric attributes are Int64 or Float64, and categorical ones String.
+    """
+
+    keys: pl.Series | None = None
+    """Each item's value in the source's `item` column, when `label` gave it another name."""
 
     @cached_property
     def total(self) -> int:
@@ -43,3 +63,29 @@ class Transactions:
         """The number of baskets that hold each item, commonest first."""
         order = np.argsort(-self.counts, kind="stable")
         return dict(zip(self.labels.gather(order), self.counts[order].tolist(), strict=True))
+
+    def take(self, rows: Ints) -> Self:
+        """The baskets at these positions, or where a mask is true. Item codes stay the same."""
+        rows = np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64)
+        return replace(
+            self,
+            baskets=self.baskets[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            customers=None if self.customers is None else self.customers[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def recode(self, labels: pl.Series) -> Self:
+        """The same baskets with item `i` named `labels[i]`.
+
+        Items with equal labels merge, and those with a null label are left out. Attributes
+        describe the old items, so they are not kept.
+        """
+        new_codes, distinct = order_labels(labels)
+        copy = Ragged(self.baskets.offsets.copy(), self.baskets.values.copy())
+        baskets = recode_in_place(copy, new_codes)
+        return replace(self, baskets=baskets, labels=distinct, attributes=None, keys=None)
+
+    def __repr__(self) -> str:
+        return f"<Transactions: {self.total:,} baskets, {len(self.labels):,} items>"

@@ -1,0 +1,139 @@
+"""From columns of values to baskets of integer codes.
+
+A column is turned into codes first. Everything costly (trimming, parsing, sorting) is then done
+once for each distinct value, not once for each line.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from basketry.engine.columns import Ragged, offsets_of
+from basketry.engine.compiling import kernel
+from basketry.engine.spans import Ints
+
+MISSING = -1
+"""The code of an empty cell."""
+
+_DIGITS = 20  # Runs of digits are padded to this width, which holds any 64-bit number.
+
+
+class Coded(NamedTuple):
+    """A column as int32 positions in `values`, which are distinct. An empty cell is MISSING."""
+
+    codes: Ints
+    values: pl.Series
+
+    def merged(self, replacements: pl.Series) -> "Coded":
+        """The column with each of `values` replaced. Equal replacements get one code."""
+        new = factorize(replacements)
+        return Coded(look_up(new.codes, self.codes), new.values)
+
+    def decoded(self) -> pl.Series:
+        return gather(self.values, self.codes)
+
+
+def look_up(table: Ints, codes: Ints, missing: int = MISSING) -> Ints:
+    """`table[codes]`, with `missing` where the code is MISSING."""
+    return np.append(table, table.dtype.type(missing))[codes]
+
+
+def gather(values: pl.Series, codes: Ints) -> pl.Series:
+    """`values[codes]`, with null where the code is MISSING."""
+    return values.extend_constant(None, 1).gather(codes)
+
+
+def factorize(column: pl.Series) -> Coded:
+    """Code a column of any flat type. The order of the values is arbitrary."""
+    if column.dtype == pl.String:
+        categories = pl.Categories.random()
+        column = column.cast(pl.Categorical(categories))
+        return Coded(_as_codes(column.to_physical()), categories.to_series().alias(column.name))
+    if column.dtype in (pl.Categorical, pl.Enum):
+        numbers = factorize(column.to_physical())
+        return Coded(numbers.codes, numbers.values.cat.to(column.dtype).cast(pl.String))
+    if column.dtype == pl.Null:
+        return factorize(column.cast(pl.String))
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+    values = column.unique().drop_nulls()
+    positions = pl.int_range(len(values), dtype=pl.Int32, eager=True)
+    codes = column.replace_strict(values, positions, default=None, return_dtype=pl.Int32)
+    return Coded(_as_codes(codes), values)
+
+
+def _as_codes(numbers: pl.Series) -> Ints:
+    return numbers.cast(pl.Int32).fill_null(MISSING).to_numpy()
+
+
+def label_order(labels: pl.Series) -> Ints:
+    """The fixed order of items: integers by value, and text as people sort it (a2, A3, a10)."""
+    if labels.dtype != pl.String:
+        return labels.arg_sort().to_numpy()
+    label = pl.col("label")
+    padded = label.str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
+    key = padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1")
+    return labels.to_frame("label").select(pl.arg_sort_by(key, label)).to_series().to_numpy()
+
+
+def order_labels(labels: pl.Series) -> tuple[Ints, pl.Series]:
+    """The int32 code of each label (MISSING for null), and the distinct labels in item order."""
+    coded = factorize(labels)
+    order = label_order(coded.values)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return look_up(ranks, coded.codes), coded.values.gather(order).alias("item")
+
+
+def occurring(codes: Ints, n_codes: int) -> Ints:
+    """A flag for each code: whether it occurs."""
+    flags = np.zeros(n_codes + 1, np.bool_)
+    flags[codes] = True
+    return flags[:-1]
+
+
+def recode_in_place(baskets: Ragged, new_codes: Ints) -> Ragged:
+    """Replace each int32 code by its new code, dropping MISSING ones and repeats in a basket."""
+    last_basket = np.full(new_codes.max(initial=0) + 1, -1, np.int64)
+    size = _recode(baskets.offsets, baskets.values, new_codes, last_basket)
+    return Ragged(baskets.offsets, baskets.values[:size])
+
+
+@kernel
+def _recode(offsets: Ints, values: Ints, new_codes: Ints, last_basket: Ints) -> int:
+    start = size = 0
+    for basket in range(len(offsets) - 1):
+        stop = offsets[basket + 1]
+        for old in values[start:stop]:
+            code = MISSING if old == MISSING else new_codes[old]
+            if code != MISSING and last_basket[code] != basket:
+                last_basket[code] = basket
+                values[size] = code
+                size += 1
+        offsets[basket + 1] = size
+        start = stop
+    return size
+
+
+def group(owners: Ints, codes: Ints, n_baskets: int) -> Ragged:
+    """The int32 codes of each basket, given the int32 basket of each code. A counting sort."""
+    offsets = offsets_of(np.bincount(owners, minlength=n_baskets))
+    values = np.empty(len(codes), np.int32)
+    _scatter(owners, codes, offsets[:-1].copy(), values)
+    return Ragged(offsets, values)
+
+
+@kernel
+def _scatter(owners: Ints, codes: Ints, cursors: Ints, values: Ints) -> None:
+    for line in range(len(owners)):
+        values[cursors[owners[line]]] = codes[line]
+        cursors[owners[line]] += 1
+
+
+def encode(baskets: Ragged, labels: pl.Series) -> tuple[Ragged, pl.Series]:
+    """Baskets of positions in `labels`, recoded in place to item order without unused labels."""
+    used = np.flatnonzero(occurring(baskets.values, len(labels)))
+    new_codes = np.full(len(labels), MISSING, np.int32)
+    new_codes[used], ordered = order_labels(labels.gather(used))
+    return recode_in_place(baskets, new_codes), ordered

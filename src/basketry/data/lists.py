@@ -1,0 +1,96 @@
+"""Baskets from Python collections of items."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.data.encoding import encode
+from basketry.data.walking import walk_small_integers
+from basketry.engine.columns import Ragged
+from basketry.errors import BasketryError
+
+_PLAIN_BASKETS = {list, tuple, set, frozenset}
+_PLAIN_ITEMS = {int, str}
+
+
+def read_lists(source: Iterable[Any]) -> tuple[Ragged, pl.Series]:
+    """Baskets and labels from an iterable of iterables of text or integers."""
+    rows = source if type(source) is list else list(source)
+    if walked := walk_small_integers(rows):
+        return walked
+    if not set(map(type, rows)) <= _PLAIN_BASKETS:
+        rows = [_as_basket(row, number) for number, row in enumerate(rows, 1)]
+    items = list(chain.from_iterable(rows))
+    kinds = set(map(type, items))
+    _check_kinds(kinds, items)
+    positions = {item: position for position, item in enumerate(dict.fromkeys(items))}
+    values = np.fromiter(map(positions.__getitem__, items), np.int32, len(items))
+    baskets = Ragged.from_lengths(np.fromiter(map(len, rows), np.int64, len(rows)), values)
+    return encode(baskets, _as_labels([_as_label(item) for item in positions]))
+
+
+def _as_basket(row: Any, number: int) -> list[Any]:
+    if _is_missing(row):
+        return []
+    if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
+        raise BasketryError(
+            f"Each basket must be a list of items, but basket {number} is {row!r:.60}. "
+            "Write baskets like [['bread', 'milk'], ['tea']]; split text first, and turn "
+            "records into a data frame."
+        )
+    return row.tolist() if isinstance(row, np.ndarray) else list(row)
+
+
+def _check_kinds(kinds: set[type], items: list[Any]) -> None:
+    """Refuse by type, before a dict can take True for 1 or fail on a list."""
+    for kind in kinds - _PLAIN_ITEMS:
+        if kind is bool or not issubclass(kind, str | int | float | np.integer | np.floating):
+            example = next(item for item in items if type(item) is kind)
+            if not _is_missing(example):
+                raise _not_an_item(example)
+
+
+def _is_missing(value: Any) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
+
+
+def _as_label(item: Any) -> str | int | None:
+    if isinstance(item, str):
+        return str.__str__(item) or None
+    if _is_missing(item):
+        return None
+    # Padding with NaN turns integers into floats.
+    if isinstance(item, float | np.floating) and not float(item).is_integer():
+        raise _not_an_item(item)
+    return int(item)
+
+
+def _as_labels(labels: list[str | int | None]) -> pl.Series:
+    numbers = [label for label in labels if isinstance(label, int)]
+    texts = [label for label in labels if isinstance(label, str)]
+    if numbers and texts:
+        raise BasketryError(
+            f"Items must be all text or all integers, got both {texts[0]!r} and {numbers[0]!r}. "
+            "Convert them with str()."
+        )
+    if not numbers:
+        return pl.Series("item", labels, pl.String)
+    widest = max(max(numbers), -1 - min(numbers))
+    if widest >= 2**127:
+        raise BasketryError("Integer items must fit in 128 bits. Convert them with str().")
+    return pl.Series("item", labels, pl.Int64 if widest < 2**63 else pl.Int128)
+
+
+def _not_an_item(item: Any) -> BasketryError:
+    hint = "Convert it with str()."
+    if isinstance(item, bool | np.bool_):
+        hint = "For rows of true and false, pass a NumPy array or a data frame."
+    elif isinstance(item, list | set):
+        hint = "For lists of events, use basketry.sequences."
+    return BasketryError(f"An item must be text or an integer, got {item!r:.60}. {hint}")
