@@ -1,0 +1,131 @@
+"""One workload: find the fastest peer, then time basketry against it."""
+
+import time
+from collections.abc import Callable, Sized
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import basketry as bk
+from benchmarks.datasets import Workload, read_lists
+from benchmarks.isolation import Trial, isolated
+from benchmarks.peers import PEERS, Miner, Peer
+from benchmarks.timing import Call, Timing, alternate, timed
+
+# pyfim omits sets of items that are in every basket, and loses some rules on the threshold.
+# A peer that close to the right count has done the work, and stays in the race.
+_PEER_TOLERANCE = 0.01
+_LONGEST_SECONDS = 60
+# Only runs this long show the gain from a second thread rather than the cost of starting it.
+_WORTH_THREADS_SECONDS = 0.3
+_TINY_BASKETS = [[1, 2, 3], [1, 2], [2, 3], [1, 3], [1, 2, 3, 4], [4, 5]] * 4
+
+
+@dataclass(frozen=True)
+class Outcome:
+    workload: Workload
+    ours: Timing
+    our_growth: int | None
+    trials: dict[Peer, Trial]
+    """One run of each peer, alone in a process."""
+
+    rival: Peer | None
+    theirs: Timing | None
+    """The fastest peer's median, taking turns with basketry."""
+
+    two_threads: float | None
+    """The speed-up over one thread, from built transactions."""
+
+    @property
+    def right(self) -> bool:
+        return self.ours.found == self.workload.expected
+
+    @property
+    def speed(self) -> float | None:
+        return self.theirs.seconds / self.ours.seconds if self.theirs else None
+
+    @property
+    def pyfim_growth(self) -> int | None:
+        """The leaner of the pyfim miners that finished."""
+        growths = (trial.growth for peer, trial in self.trials.items() if peer.library == "pyfim")
+        return min((growth for growth in growths if growth is not None), default=None)
+
+
+def ours(source: Any, workload: Workload, threads: int = 1) -> Sized | int:
+    """basketry's answer to a workload, as a labelled frame."""
+    options = {"min_count": workload.min_count, "threads": threads, "progress": False}
+    match workload.task:
+        case "count":
+            return bk.count_itemsets(source, **options)
+        case "sequences":
+            result = bk.sequences(source, **options)
+        case "rules":
+            result = bk.rules(source, min_confidence=workload.min_confidence, **options)
+        case "rules_one_rhs":
+            result = bk.rules(source, min_confidence=workload.min_confidence, max_rhs=1, **options)
+        case kind:
+            result = bk.itemsets(source, kind=kind, **options)
+    return result.to_polars()
+
+
+def contest(
+    workload: Workload,
+    *,
+    repeats: int = 3,
+    patience: float = 1,
+    clock: Callable[[], float] = time.perf_counter,
+) -> Outcome:
+    """Measure a workload. A peer is stopped once it is past both `patience` and the best time."""
+    our_call, our_warm_up = _calls(ours, workload)
+    timed(our_call)
+    alone = isolated(our_call, our_warm_up, seconds=_LONGEST_SECONDS)
+    trials = _try_peers(workload, patience)
+    finishers = [peer for peer, trial in trials.items() if not trial.failure]
+    rival = min(finishers, key=lambda peer: trials[peer].seconds, default=None)
+    theirs = None
+    if rival:
+        their_call, their_warm_up = _calls(rival.mine, workload, rival.prepare)
+        timed(their_warm_up)
+        mine, theirs = alternate(our_call, their_call, repeats=repeats, clock=clock)
+    else:
+        (mine,) = alternate(our_call, repeats=repeats, clock=clock)
+    two_threads = _two_threads(workload, mine, repeats)
+    return Outcome(workload, mine, alone.growth, trials, rival, theirs, two_threads)
+
+
+def _calls(
+    mine: Miner, workload: Workload, prepare: Callable[[Any], Any] | None = None
+) -> tuple[Call, Call]:
+    """The real call, and one on a few rows that loads the same code and takes no memory."""
+    rows = read_lists(workload.file)
+    tiny: Any = _TINY_BASKETS
+    if workload.task == "sequences":
+        tiny = [[[item] for item in basket] for basket in tiny]
+    if prepare:
+        rows, tiny = prepare(rows), prepare(tiny)
+    return partial(mine, rows, workload), partial(mine, tiny, workload._replace(min_count=2))
+
+
+def _try_peers(workload: Workload, patience: float) -> dict[Peer, Trial]:
+    trials = {}
+    cap: float = _LONGEST_SECONDS
+    for peer in PEERS.get(workload.task, ()):
+        trial = isolated(*_calls(peer.mine, workload, peer.prepare), seconds=cap)
+        if trial.found is not None:
+            if abs(trial.found - workload.expected) > _PEER_TOLERANCE * workload.expected:
+                trial = trial._replace(failure="wrong")
+            else:
+                cap = min(cap, max(trial.seconds, patience))
+        trials[peer] = trial
+    return trials
+
+
+def _two_threads(workload: Workload, from_lists: Timing, repeats: int) -> float | None:
+    if from_lists.seconds < _WORTH_THREADS_SECONDS:
+        return None
+    rows = read_lists(workload.file)
+    built = rows if workload.task == "sequences" else bk.transactions(rows)
+    one, two = alternate(*(partial(ours, built, workload, n) for n in (1, 2)), repeats=repeats)
+    if not one.found == two.found == from_lists.found:
+        raise RuntimeError(f"{workload}: {one.found} patterns on one thread, {two.found} on two")
+    return one.seconds / two.seconds if one.seconds >= _WORTH_THREADS_SECONDS else None
