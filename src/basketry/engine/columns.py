@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -71,6 +72,12 @@ class Ragged:
     def keep_values(self, keep: npt.NDArray[np.bool_]) -> "Ragged":
         """The same lists, with only the values whose flag is set."""
         return Ragged(offsets_of(keep)[self.offsets], self.values[keep])
+
+
+def slices_of(lists: Ragged, n_values: int = 1 << 20) -> list[tuple[int, int]]:
+    """Ranges of rows with about `n_values` values each, so that Ctrl-C can act between them."""
+    cuts = np.searchsorted(lists.offsets, np.arange(0, len(lists.values), n_values))
+    return list(pairwise(sorted({0, *cuts.tolist(), len(lists)})))
 
 
 @kernel

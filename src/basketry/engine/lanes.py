@@ -1,6 +1,6 @@
 """512-bit vectors of integers, for use inside kernels.
 
-A vector has 8 lanes of int64 or 16 of int32, after the span that it is loaded from. The
+A vector has 8 lanes of int64 or 16 of a narrower type, after the span that it comes from. The
 operators `& | ^ + - << >>` work lane by lane (`>>` fills with zeros), and a number on the right
 stands for itself in every lane. A comparison gives an integer with one bit for each lane.
 LLVM lowers all this to whatever the CPU has, from AVX-512 down to scalar code.
@@ -23,7 +23,7 @@ LANES = 8
 """Lanes in a vector of int64."""
 
 NARROW_LANES = 16
-"""Lanes in a vector of int32."""
+"""Lanes in a vector of int32 or narrower."""
 
 PADDING = NARROW_LANES
 
@@ -36,7 +36,7 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 class Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        self.count = 512 // dtype.bitwidth
+        self.count = min(512 // dtype.bitwidth, NARROW_LANES)
         self.llvm = ir.VectorType(ir.IntType(dtype.bitwidth), self.count)
         self.suffix = f"v{self.count}i{dtype.bitwidth}"
         super().__init__(f"lanes({dtype})")
