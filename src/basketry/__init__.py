@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, TooManyPatterns
 
 if TYPE_CHECKING:
+    from basketry import example
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
 
@@ -19,11 +20,14 @@ __all__ = [
     "BasketryError",
     "TooManyPatterns",
     "Transactions",
+    "example",
     "transactions",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "example":
+        return import_module("basketry.example")
     if name not in _HOMES:
         raise AttributeError(f"module 'basketry' has no attribute {name!r}")
     return getattr(import_module(f"basketry.{_HOMES[name]}"), name)
