@@ -10,6 +10,10 @@ import polars as pl
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Column, Ragged, count_rows, take_rows
 from basketry.engine.spans import Ints
+from basketry.query.conditions import SIDES, WHOLE, Condition
+from basketry.query.evaluating import satisfied
+from basketry.query.operands import Vocabulary
+from basketry.query.reading import read_where
 from basketry.query.thresholds import one_of, whole_number
 from basketry.results.labelling import labelled
 from basketry.results.measures import PATTERN_MEASURES, Counts, Measure
@@ -80,6 +84,27 @@ class Patterns:
         if isinstance(values, Ragged):
             return labelled(name, values, self.labels)
         return pl.Series(name, values)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The names that a `where` may use on these patterns."""
+        stored = [name for name, column in self.chunk.items() if not isinstance(column, Ragged)]
+        measures = dict.fromkeys([*stored, *self.measures])
+        sides = SIDES if "lhs" in self.chunk else (WHOLE,)
+        return Vocabulary(self.labels, self.attributes, measures, sides)
+
+    def filter(self, where: str) -> Self:
+        """The rows that meet a condition, such as `"lift > 2 and 'milk' in rhs"`."""
+        query = read_where(where, self.vocabulary)
+        notes = tuple(dict.fromkeys([*self.notes, *query.notes]))
+        return replace(self.meeting(query.condition), notes=notes)
+
+    def meeting(self, condition: Condition) -> Self:
+        """The rows that meet a condition that has already been read."""
+        kept = satisfied(
+            condition, self.chunk, lambda name, rows: self.with_chunk(rows).values(name)
+        )
+        return self if kept.all() else self.take(np.flatnonzero(kept))
 
     def head(self, n: int = 10) -> Self:
         """The first `n` rows."""
