@@ -23,12 +23,12 @@ def search_of(baskets, sets, *, complete, min_confidence=0.0, max_rhs=N_ITEMS, s
     task = RuleTask(
         sets=index_sets(chunk_of(sets)),
         item_counts=np.array([oracle.count(baskets, [item]) for item in range(N_ITEMS)]),
-        sides=np.array(sides or [LEFT | RIGHT] * N_ITEMS, np.uint8),
         wanted=np.ones(len(sets), np.bool_),
         min_confidence=min_confidence,
         max_rhs=max_rhs,
     )
-    return RuleSearch.of(task, None if complete else index_rows(ragged(baskets), None, N_ITEMS))
+    rows = None if complete else index_rows(ragged(baskets), None, N_ITEMS)
+    return RuleSearch.of(task, sides and np.array(sides, np.uint8), rows)
 
 
 def rows_of(chunk):
@@ -49,8 +49,9 @@ def test_rules_of_given_sets_with_items_held_to_sides(seed, complete):
     baskets = oracle.random_baskets(seed, items=rng.randint(2, 7))
     limits = {"min_confidence": rng.choice([0.0, 0.5, 2 / 3, 1.0]), "max_rhs": rng.randint(1, 7)}
     sets = {s: n for s, n in oracle.frequent(baskets, 1).items() if complete or rng.random() < 0.4}
-    flags = [LEFT | RIGHT] * 4 + [LEFT, RIGHT, RIGHT, 0] * (seed % 2)
-    sides = rng.choices(flags, k=N_ITEMS)
+    sides = (
+        rng.choices([LEFT | RIGHT] * 4 + [LEFT, RIGHT, RIGHT, 0], k=N_ITEMS) * (seed % 2) or None
+    )
 
     found = found_by(search_of(baskets, sets, complete=complete, sides=sides, **limits))
     assert len(found) == len(dict(found))
@@ -58,8 +59,8 @@ def test_rules_of_given_sets_with_items_held_to_sides(seed, complete):
         (lhs, rhs): counts[:3]
         for (lhs, rhs), counts in oracle.rules(baskets, 1, **limits).items()
         if lhs | rhs in sets
-        and all(sides[item] & LEFT for item in lhs)
-        and all(sides[item] & RIGHT for item in rhs)
+        and all(not sides or sides[item] & LEFT for item in lhs)
+        and all(not sides or sides[item] & RIGHT for item in rhs)
     }
 
 
@@ -89,6 +90,8 @@ def test_pausing_and_splitting_keep_the_rows_and_their_order(complete, monkeypat
 def test_one_itemset_can_be_shared(monkeypatch):
     monkeypatch.setattr(rule_search, "_STEP_RULES", 3)
     search = search_of([range(10)], {frozenset(range(10)): 1}, complete=False)
-    search.advance()
+    first = search.advance()
     later = search.split()
-    assert (len(found_by(search)), len(found_by(later))) == (512 - 1 - 3, 511)
+    mine, theirs = len(found_by(search)), len(found_by(later))
+    assert len(first["count"]) + mine + theirs == 2**10 - 2
+    assert 400 < theirs < 600

@@ -3,7 +3,7 @@
 Moving an item from left to right can only lower confidence (Agrawal and Srikant, 1994). So a
 right-hand side grows only from a confident rule, and only by an item that its parent could take.
 
-The stack holds confident rules that are not written yet. Siblings lie together, so the items that
+The stack holds rules that are written but not grown yet. Siblings lie together, so the items that
 a rule may take are those of the entries just below it. An itemset starts as one entry for each item
 that is free to move, which is never taken off, and above them the root: the split with only those
 items on the right that may not stand on the left. A right-hand side is a mask over the itemset's
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from basketry.engine.bits import popcount
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import NARROW_LANES, compress, load, store
-from basketry.engine.set_index import SetIndex, find_stored, items_at, prefetch_subsets
+from basketry.engine.set_index import SetIndex, find_stored, prefetch_subsets
 from basketry.engine.side_counts import SideCounter, count_side
 from basketry.engine.spans import Ints, Records, record_type
 
@@ -24,15 +24,16 @@ LEFT, RIGHT = 1, 2
 
 BLOCK = NARROW_LANES
 _WHOLE_BLOCK = (1 << BLOCK) - 1
+_NO_POSITION = -1
 _STEP_WORK = 1 << 22
 _PREFETCH_DISTANCE = 2
 
 # `position` is the item that the entry moved right, and `siblings` where its siblings start.
-ENTRY = record_type("position", "rhs_size", "rhs_key", "lhs_count", "siblings")
+ENTRY = record_type("position", "rhs_size", "lhs_key", "siblings")
 
 # Rows `next` to `stop` are untouched, and the entries from `floor` to `top` are still to be taken
 # off. The other fields describe the itemset that is being split.
-CURSOR = record_type("next", "stop", "floor", "top", "length", "count", "key", "root_size")
+CURSOR = record_type("next", "stop", "floor", "top", "length", "count", "key")
 
 
 class RuleTask(NamedTuple):
@@ -40,10 +41,8 @@ class RuleTask(NamedTuple):
 
     sets: SetIndex
     item_counts: Ints
-    sides: Ints
-    """LEFT, RIGHT, both or neither for each item."""
     wanted: Ints
-    """For each row of the index, whether to split it."""
+    """For each of the sets, whether to split it."""
     min_confidence: float
     max_rhs: int
 
@@ -53,7 +52,6 @@ class Workspace(NamedTuple):
     stack: Records
     masks: Ints
     items: Ints
-    side: Ints
 
 
 class RuleColumns(NamedTuple):
@@ -66,150 +64,182 @@ class RuleColumns(NamedTuple):
     rhs_counts: Ints
 
 
+class _Split(NamedTuple):
+    """A candidate rule. On its right are the items under `mask` and the one at `position`."""
+
+    mask: Ints
+    position: int
+    size: int
+    lhs_key: int
+
+
 @kernel
 def write_rules(
-    task: RuleTask, space: Workspace, counter: SideCounter | None, out: RuleColumns
+    task: RuleTask,
+    space: Workspace,
+    out: RuleColumns,
+    sides: Ints | None,
+    counter: SideCounter | None,
+    blocks: int | None,
 ) -> int:
-    """Go on until `out` is full or a step's work is done, and return the number of rules.
+    """Go on until `out` is nearly full or a step's work is done. Returns the number of rules.
 
-    Without a counter, every side must be in the index.
+    None picks the faster code for the usual case: every item may stand on both sides, every side
+    is among the sets, and no set is longer than one block.
     """
-    index, stack, cursor = task.sets, space.stack, space.cursor[0]
-    rows = work = lhs_end = rhs_end = 0
+    stack, cursor = space.stack, space.cursor[0]
+    width = 1 if blocks is None else blocks
+    rows = work = 0
     top = cursor.top
-    spare = len(space.items)
-    while rows < len(out.counts) and work < _STEP_WORK:
+    while work < _STEP_WORK and _has_room(out, rows, width * BLOCK):
         if top == cursor.floor:
             if cursor.next == cursor.stop:
                 break
-            top = _start_itemset(task, space)
+            top = _start_itemset(task, space, width)
             work += cursor.length
+            if sides is not None and top:
+                top, rows = _hold_to_sides(task, space, out, rows, sides, counter, width)
             continue
-        if lhs_end + spare > len(out.lhs) or rhs_end + spare > len(out.rhs):
-            break
         top -= 1
-        entry = stack[top]
-        size, rhs_key, siblings = entry.rhs_size, entry.rhs_key, entry.siblings
-        length, count, lhs_key = cursor.length, cursor.count, cursor.key - rhs_key
-        blocks = (length + BLOCK - 1) >> 4
-        mask = space.masks[size * blocks : (size + 1) * blocks]
-        lhs_count = entry.lhs_count
-        if size > cursor.root_size:
-            for block in range(blocks):
-                moved = (block == entry.position >> 4) << (entry.position & (BLOCK - 1))
-                mask[block] = space.masks[(size - 1) * blocks + block] | moved
-        elif size > 0:
-            lhs_count, steps = _count_lhs(task, space, counter, lhs_key, mask, length, -1)
+        position, size = stack[top].position, stack[top].rhs_size
+        lhs_key, siblings, children = stack[top].lhs_key, stack[top].siblings, top
+        mask = space.masks[size * width :][:width]
+        if position != _NO_POSITION:
+            for block in range(width):
+                mask[block] = space.masks[(size - 1) * width + block] | _bit(position, block)
+        for sibling in range(siblings, children):
+            position = stack[sibling].position
+            key = lhs_key - task.sets.keys[space.items[position]]
+            split = _Split(mask, position, size + 1, key)
+            confident, steps = _try_rule(task, space, counter, split, out, rows)
             work += steps
-            if count / lhs_count < task.min_confidence:
-                continue
-        if size > 0:
-            _copy_side(space.items, mask, _WHOLE_BLOCK, out.lhs[lhs_end:])
-            _copy_side(space.items, mask, 0, out.rhs[rhs_end:])
-            if size == 1 and cursor.root_size == 0:
-                rhs_count = task.item_counts[space.items[entry.position]]
-            else:
-                rhs_count, steps = _count(index, counter, rhs_key, out.rhs[rhs_end:][:size])
-                work += steps
-            lhs_end += length - size
-            rhs_end += size
-            out.counts[rows] = count
-            out.lhs_counts[rows] = lhs_count
-            out.rhs_counts[rows] = rhs_count
-            rows += 1
-            out.lhs_offsets[rows] = lhs_end
-            out.rhs_offsets[rows] = rhs_end
-        if size < min(task.max_rhs, length - 1):
-            first_child = top
-            for sibling in range(siblings, first_child):
-                position = stack[sibling].position
-                item_key = index.keys[space.items[position]]
-                key = lhs_key - item_key
-                lhs_count, steps = _count_lhs(task, space, counter, key, mask, length, position)
-                _set_entry(stack[top], position, size + 1, rhs_key + item_key, first_child)
-                stack[top].lhs_count = lhs_count
-                top += count / lhs_count >= task.min_confidence
-                work += steps
+            if confident:
+                rows += 1
+                _set_entry(stack[top], position, size + 1, key, children)
+                top += 1
+        if top == children + 1 or size + 1 >= min(task.max_rhs, cursor.length - 1):
+            top = children
     cursor.top = top
     return rows
 
 
 @inline
-def _set_entry(entry: Any, position: int, rhs_size: int, rhs_key: int, siblings: int) -> None:
+def _has_room(out: RuleColumns, rows: int, longest: int) -> bool:
+    """Whether all children of one rule fit, with a vector to spare."""
+    items: int = max(out.lhs_offsets[rows], out.rhs_offsets[rows]) + longest * (longest + 1)
+    return rows + longest <= len(out.counts) and items <= len(out.lhs)
+
+
+@inline
+def _bit(position: int, block: int) -> int:
+    return (position >> 4 == block) << (position & (BLOCK - 1))
+
+
+@inline
+def _set_entry(entry: Any, position: int, rhs_size: int, lhs_key: int, siblings: int) -> None:
     entry.position = position
     entry.rhs_size = rhs_size
-    entry.rhs_key = rhs_key
+    entry.lhs_key = lhs_key
     entry.siblings = siblings
 
 
 @inline
-def _start_itemset(task: RuleTask, space: Workspace) -> int:
-    """Lay out the next itemset, and return the top of the stack."""
-    index, cursor = task.sets, space.cursor[0]
+def _start_itemset(task: RuleTask, space: Workspace, width: int) -> int:
+    """Lay out the next itemset with every item free, and return the top of the stack."""
+    sets, cursor = task.sets, space.cursor[0]
     row = cursor.next
     cursor.next += 1
-    cursor.floor = cursor.length = 0
-    if not task.wanted[row]:
+    cursor.floor = 0
+    start, length = sets.offsets[row], sets.offsets[row + 1] - sets.offsets[row]
+    if length < 2 or not task.wanted[row]:
         return 0
-    prefetch_subsets(index, items_at(index, min(row + _PREFETCH_DISTANCE, cursor.stop - 1)))
-    items = items_at(index, row)
-    key = free = forced = forced_key = 0
-    for position in range(len(items) - 1, -1, -1):
-        item = items[position]
-        if task.sides[item] == 0:
-            return 0
-        space.items[position] = item
-        key += index.keys[item]
-        space.stack[free].position = position
-        free += task.sides[item] == LEFT | RIGHT
-        forced += task.sides[item] == RIGHT
-    if forced > min(task.max_rhs, len(items) - 1):
-        return 0
-    blocks = (len(items) + BLOCK - 1) >> 4
-    mask = space.masks[forced * blocks : (forced + 1) * blocks]
-    mask[:] = 0
-    if forced:
-        for position, item in enumerate(items):
-            if task.sides[item] == RIGHT:
-                mask[position >> 4] |= 1 << (position & (BLOCK - 1))
-                forced_key += index.keys[item]
-    _set_entry(space.stack[free], 0, forced, forced_key, 0)
-    cursor.floor, cursor.root_size = free, forced
-    cursor.length, cursor.count, cursor.key = len(items), index.counts[row], key
-    return free + 1
+    prefetch_subsets(sets, min(row + _PREFETCH_DISTANCE, cursor.stop - 1))
+    for position in range(length):
+        space.items[position] = sets.items[start + position]
+        space.stack[position].position = position
+    space.masks[:width] = 0
+    _set_entry(space.stack[length], _NO_POSITION, 0, sets.set_keys[row], 0)
+    cursor.floor = cursor.length = length
+    cursor.count, cursor.key = sets.counts[row], sets.set_keys[row]
+    return int(length) + 1
 
 
 @inline
-def _copy_side(items: Ints, mask: Ints, flip: int, side: Ints) -> None:
-    """Write the items under `mask ^ flip`. What follows them in `side` is arbitrary."""
-    size = 0
-    for block, chosen in enumerate(mask):
-        store(side, size, compress(load(items, block * BLOCK), chosen ^ flip))
-        size += popcount(chosen ^ flip)
+def _hold_to_sides(
+    task: RuleTask,
+    space: Workspace,
+    out: RuleColumns,
+    rows: int,
+    sides: Ints,
+    counter: SideCounter | None,
+    width: int,
+) -> tuple[int, int]:
+    """Lay the itemset out again, and write its root if that is a rule. Returns `top` and `rows`."""
+    cursor, mask = space.cursor[0], space.masks[:width]
+    free = size = cursor.floor = 0
+    lhs_key = cursor.key
+    for position, item in enumerate(space.items[: cursor.length]):
+        if sides[item] == LEFT | RIGHT:
+            space.stack[free].position = position
+            free += 1
+        elif sides[item] == RIGHT:
+            mask[position >> 4] |= _bit(position, position >> 4)
+            lhs_key -= task.sets.keys[item]
+            size += 1
+        elif sides[item] != LEFT:
+            return 0, rows
+    largest = min(task.max_rhs, cursor.length - 1)
+    root = _Split(mask, _NO_POSITION, size, lhs_key)
+    if size > largest or (size and not _try_rule(task, space, counter, root, out, rows)[0]):
+        return 0, rows
+    space.masks[size * width : (size + 1) * width] = mask
+    _set_entry(space.stack[free], _NO_POSITION, size, lhs_key, 0)
+    cursor.floor = free
+    return free + (size < largest), rows + (size > 0)
 
 
 @inline
-def _count(index: SetIndex, counter: SideCounter | None, key: int, side: Ints) -> tuple[int, int]:
-    if counter is not None:
-        return count_side(counter, index, key, side)
-    return index.counts[find_stored(index, key)], 1
-
-
-@inline
-def _count_lhs(
+def _try_rule(
     task: RuleTask,
     space: Workspace,
     counter: SideCounter | None,
-    key: int,
-    rhs_mask: Ints,
-    length: int,
-    leaving: int,
-) -> tuple[int, int]:
-    """The count of the items outside `rhs_mask`, without the one at position `leaving`."""
+    split: _Split,
+    out: RuleColumns,
+    row: int,
+) -> tuple[bool, int]:
+    """Write a rule at `row` if it is confident. Returns whether it is, and the steps taken."""
+    cursor = space.cursor[0]
+    lhs = out.lhs[out.lhs_offsets[row] :][: cursor.length - split.size]
+    _copy_side(space.items, split, _WHOLE_BLOCK, lhs)
+    lhs_count, steps = _count(task.sets, counter, split.lhs_key, lhs)
+    if cursor.count / lhs_count < task.min_confidence:
+        return False, steps
+    rhs = out.rhs[out.rhs_offsets[row] :][: split.size]
+    _copy_side(space.items, split, 0, rhs)
+    if split.size == 1:
+        out.rhs_counts[row] = task.item_counts[rhs[0]]
+    else:
+        out.rhs_counts[row], more = _count(task.sets, counter, cursor.key - split.lhs_key, rhs)
+        steps += more
+    out.counts[row] = cursor.count
+    out.lhs_counts[row] = lhs_count
+    out.lhs_offsets[row + 1] = out.lhs_offsets[row] + len(lhs)
+    out.rhs_offsets[row + 1] = out.rhs_offsets[row] + len(rhs)
+    return True, steps
+
+
+@inline
+def _copy_side(items: Ints, split: _Split, flip: int, side: Ints) -> None:
+    """Write the right-hand side, or with `flip` the left. What follows `side` is overwritten."""
     size = 0
+    for block, bits in enumerate(split.mask):
+        chosen = (bits | _bit(split.position, block)) ^ flip
+        store(side, size, compress(load(items, block * BLOCK), chosen))
+        size += popcount(chosen)
+
+
+@inline
+def _count(sets: SetIndex, counter: SideCounter | None, key: int, side: Ints) -> tuple[int, int]:
     if counter is not None:
-        for position in range(length):
-            space.side[size] = space.items[position]
-            on_right = (rhs_mask[position >> 4] >> (position & (BLOCK - 1))) & 1
-            size += (on_right == 0) & (position != leaving)
-    return _count(task.sets, counter, key, space.side[:size])
+        return count_side(counter, sets, key, side)
+    return sets.counts[find_stored(sets, key)], 1

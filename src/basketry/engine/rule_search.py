@@ -23,8 +23,12 @@ _STEP_RULES = 1 << 15
 _ITEMS_PER_SIDE = 10
 
 
-def stack_size(longest: int, max_rhs: int) -> int:
-    """The most entries that the stack holds for itemsets of this length."""
+def workspace_bytes(longest: int, max_rhs: int) -> int:
+    """About the most memory that splitting an itemset of this length takes."""
+    return _stack_size(longest, max_rhs) * ENTRY.itemsize + 4 * longest**2
+
+
+def _stack_size(longest: int, max_rhs: int) -> int:
     return (longest + 1) * (min(max_rhs, longest) + 1) + 1
 
 
@@ -34,23 +38,26 @@ class RuleSearch:
 
     task: RuleTask
     space: Workspace
+    sides: Ints | None
     counter: SideCounter | None
 
     @classmethod
-    def of(cls, task: RuleTask, baskets: RowIndex | None = None) -> Self:
-        """Sides that the index lacks are counted in `baskets`. Without them it must lack none."""
+    def of(cls, task: RuleTask, sides: Ints | None = None, baskets: RowIndex | None = None) -> Self:
+        """`sides` has the flags LEFT and RIGHT for each item, if some may not stand on both.
+
+        Subsets that the task's sets lack are counted in `baskets`. Without them none may lack.
+        """
         index = task.sets
         longest = int(np.diff(index.offsets).max(initial=0))
-        blocks = longest // BLOCK + 1
+        blocks = max(longest - 1, 0) // BLOCK + 1
         space = Workspace(
             cursor=np.zeros(1, CURSOR),
-            stack=np.empty(stack_size(longest, task.max_rhs), ENTRY),
+            stack=np.empty(_stack_size(longest, task.max_rhs), ENTRY),
             masks=np.empty((min(task.max_rhs, longest) + 1) * blocks, np.int64),
             items=np.zeros(blocks * BLOCK, index.items.dtype),
-            side=np.empty(longest, index.items.dtype),
         )
         space.cursor["stop"] = len(index.counts)
-        return cls(task, space, None if baskets is None else side_counter(baskets))
+        return cls(task, space, sides, None if baskets is None else side_counter(baskets))
 
     @property
     def remaining(self) -> float:
@@ -60,18 +67,20 @@ class RuleSearch:
 
     def advance(self) -> Chunk | None:
         items = self.space.items
-        room = _STEP_RULES * _ITEMS_PER_SIDE + len(items)
+        most = _STEP_RULES + len(items)
+        room = most * _ITEMS_PER_SIDE + len(items) ** 2
         out = RuleColumns(
-            lhs_offsets=np.empty(_STEP_RULES + 1, np.int64),
+            lhs_offsets=np.empty(most + 1, np.int64),
             lhs=np.empty(room, items.dtype),
-            rhs_offsets=np.empty(_STEP_RULES + 1, np.int64),
+            rhs_offsets=np.empty(most + 1, np.int64),
             rhs=np.empty(room, items.dtype),
-            counts=np.empty(_STEP_RULES, np.int64),
-            lhs_counts=np.empty(_STEP_RULES, np.int64),
-            rhs_counts=np.empty(_STEP_RULES, np.int64),
+            counts=np.empty(most, np.int64),
+            lhs_counts=np.empty(most, np.int64),
+            rhs_counts=np.empty(most, np.int64),
         )
         out.lhs_offsets[0] = out.rhs_offsets[0] = 0
-        rows = write_rules(self.task, self.space, self.counter, out)
+        blocks = None if len(items) == BLOCK else len(items) // BLOCK
+        rows = write_rules(self.task, self.space, out, self.sides, self.counter, blocks)
         if not rows:
             return None
         return {

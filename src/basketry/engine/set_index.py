@@ -22,9 +22,11 @@ from basketry.engine.spans import Ints
 
 ABSENT = -1
 
-BYTES_PER_SET = 16
-"""The size of the table: its buckets are half full, so that 2% of them overflow."""
+BYTES_PER_SET = 24
+"""What an index adds to its sets: a key and two slots."""
 
+# Buckets are then half full, and 2% of them overflow.
+_SETS_PER_BUCKET = 4
 _HALF = 32
 _LOW_HALF = (1 << _HALF) - 1
 _CACHE_LINE = 64
@@ -38,6 +40,8 @@ class SetIndex(NamedTuple):
     items: Ints
     counts: Ints
     keys: Ints
+    """The key of each item."""
+    set_keys: Ints
     slots: Ints
 
 
@@ -45,15 +49,13 @@ def index_sets(chunk: Chunk) -> SetIndex:
     """Index the `items` and `count` of a chunk. A repeated set is found at its first row."""
     sets: Ragged = chunk["items"]
     n_items = int(sets.values.max(initial=0)) + 1
-    size = (len(sets) * BYTES_PER_SET // _CACHE_LINE + 1) * LANES
+    size = (len(sets) // _SETS_PER_BUCKET + 1) * LANES
     for seed in count():
         memory = np.zeros(size + LANES, np.int64)
         slots = memory[-memory.ctypes.data % _CACHE_LINE // 8 :][:size]
-        index = SetIndex(sets.offsets, sets.values, chunk["count"], _keys(n_items, seed), slots)
-        if all(
-            _insert(index, first, np.empty(stop - first, np.int64))
-            for first, stop in slices_of(sets)
-        ):
+        keys, set_keys = _keys(n_items, seed), np.empty(len(sets), np.int64)
+        index = SetIndex(sets.offsets, sets.values, chunk["count"], keys, set_keys, slots)
+        if all(_insert(index, first, stop) for first, stop in slices_of(sets)):
             break
     return index
 
@@ -156,21 +158,22 @@ def find_checked(index: SetIndex, key: int, items: Ints) -> int:
 
 
 @inline
-def prefetch_subsets(index: SetIndex, items: Ints) -> None:
-    """Start loading the buckets of the sets that lack one of these items."""
-    key = key_of(index, items)
-    for item in items:
-        prefetch(index.slots, _bucket(index, key - index.keys[item]))
+def prefetch_subsets(index: SetIndex, row: int) -> None:
+    """Start loading the buckets of the sets that lack one item of a stored set."""
+    for item in items_at(index, row):
+        prefetch(index.slots, _bucket(index, index.set_keys[row] - index.keys[item]))
 
 
 @kernel
-def _insert(index: SetIndex, first: int, keys: Ints) -> bool:
-    """Add one set for each element of `keys`, which is work space. False if two tags clash."""
-    for number in range(len(keys)):
-        keys[number] = key_of(index, items_at(index, first + number))
-    for number, key in enumerate(keys):
-        prefetch(index.slots, _bucket(index, keys[min(number + _PREFETCH_DISTANCE, len(keys) - 1)]))
-        slot, row = _slot_for(index, key), first + number
+def _insert(index: SetIndex, first: int, stop: int) -> bool:
+    """False if the tags of two sets clash."""
+    for row in range(first, stop):
+        index.set_keys[row] = key_of(index, items_at(index, row))
+    for row in range(first, stop):
+        ahead = min(row + _PREFETCH_DISTANCE, stop - 1)
+        prefetch(index.slots, _bucket(index, index.set_keys[ahead]))
+        key = index.set_keys[row]
+        slot = _slot_for(index, key)
         if index.slots[slot] == 0:
             index.slots[slot] = (key & ~_LOW_HALF) | (row + 1)
         elif find_checked(index, key, items_at(index, row)) == ABSENT:
@@ -183,9 +186,9 @@ def _least_subset_counts(
     index: SetIndex, total: int, first: int, stop: int, subset: Ints, least: Ints
 ) -> None:
     for row in range(first, stop):
-        prefetch_subsets(index, items_at(index, min(row + 2, stop - 1)))
+        prefetch_subsets(index, min(row + 2, stop - 1))
         items = items_at(index, row)
-        key, size = key_of(index, items), len(items) - 1
+        key, size = index.set_keys[row], len(items) - 1
         least[row] = total
         if size == 0:
             continue
@@ -211,7 +214,6 @@ def _pass_counts_down(index: SetIndex, first: int, stop: int) -> None:
     for row in range(stop - 1, first - 1, -1):
         items = items_at(index, row)
         if len(items) > 1:
-            key = key_of(index, items)
             for item in items:
-                subset = find_stored(index, key - index.keys[item])
+                subset = find_stored(index, index.set_keys[row] - index.keys[item])
                 index.counts[subset] = max(index.counts[subset], index.counts[row])
