@@ -93,21 +93,21 @@ def occurring(codes: Ints, n_codes: int) -> Ints:
     return flags[:-1]
 
 
-def recode_in_place(baskets: Ragged, new_codes: Ints) -> Ragged:
-    """Replace each int32 code by its new code, dropping MISSING ones and repeats in a basket."""
+def recode_in_place(baskets: Ragged, new_codes: Ints, repeats: bool = False) -> Ragged:
+    """Replace each int32 code by its new code, dropping MISSING ones and unwanted `repeats`."""
     last_basket = np.full(new_codes.max(initial=0) + 1, -1, np.int64)
-    size = _recode(baskets.offsets, baskets.values, new_codes, last_basket)
+    size = _recode(baskets.offsets, baskets.values, new_codes, last_basket, repeats)
     return Ragged(baskets.offsets, baskets.values[:size])
 
 
 @kernel
-def _recode(offsets: Ints, values: Ints, new_codes: Ints, last_basket: Ints) -> int:
+def _recode(offsets: Ints, values: Ints, new_codes: Ints, last_basket: Ints, repeats: bool) -> int:
     start = size = 0
     for basket in range(len(offsets) - 1):
         stop = offsets[basket + 1]
         for old in values[start:stop]:
             code = MISSING if old == MISSING else new_codes[old]
-            if code != MISSING and last_basket[code] != basket:
+            if code != MISSING and (repeats or last_basket[code] != basket):
                 last_basket[code] = basket
                 values[size] = code
                 size += 1
@@ -131,9 +131,9 @@ def _scatter(owners: Ints, codes: Ints, cursors: Ints, values: Ints) -> None:
         cursors[owners[line]] += 1
 
 
-def encode(baskets: Ragged, labels: pl.Series) -> tuple[Ragged, pl.Series]:
+def encode(baskets: Ragged, labels: pl.Series, repeats: bool = False) -> tuple[Ragged, pl.Series]:
     """Baskets of positions in `labels`, recoded in place to item order without unused labels."""
     used = np.flatnonzero(occurring(baskets.values, len(labels)))
     new_codes = np.full(len(labels), MISSING, np.int32)
     new_codes[used], ordered = order_labels(labels.gather(used))
-    return recode_in_place(baskets, new_codes), ordered
+    return recode_in_place(baskets, new_codes, repeats), ordered

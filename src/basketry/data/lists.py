@@ -17,10 +17,10 @@ _PLAIN_BASKETS = {list, tuple, set, frozenset}
 _PLAIN_ITEMS = {int, str}
 
 
-def read_lists(source: Iterable[Any]) -> tuple[Ragged, pl.Series]:
+def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl.Series]:
     """Baskets and labels from an iterable of iterables of text or integers."""
     rows = source if type(source) is list else list(source)
-    if walked := walk_small_integers(rows):
+    if walked := walk_small_integers(rows, repeats):
         return walked
     if not set(map(type, rows)) <= _PLAIN_BASKETS:
         rows = [_as_basket(row, number) for number, row in enumerate(rows, 1)]
@@ -30,7 +30,7 @@ def read_lists(source: Iterable[Any]) -> tuple[Ragged, pl.Series]:
     positions = {item: position for position, item in enumerate(dict.fromkeys(items))}
     values = np.fromiter(map(positions.__getitem__, items), np.int32, len(items))
     baskets = Ragged.from_lengths(np.fromiter(map(len, rows), np.int64, len(rows)), values)
-    return encode(baskets, _as_labels([_as_label(item) for item in positions]))
+    return encode(baskets, _as_labels([_as_label(item) for item in positions]), repeats)
 
 
 def _as_basket(row: Any, number: int) -> list[Any]:

@@ -25,7 +25,7 @@ _ADDRESSES_ARE_WORDS = sys.implementation.name == "cpython" and sys.maxsize > 2*
 _SMALL = 2**16  # A table of this many entries costs less than any other way to code integers.
 
 
-def walk_small_integers(rows: list[Any]) -> tuple[Ragged, pl.Series] | None:
+def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged, pl.Series] | None:
     """Baskets and labels, or None unless `rows` holds only lists of ints that index a table."""
     offsets = np.zeros(len(rows) + 1, np.int64)
     if not _ADDRESSES_ARE_WORDS or not _measure(id(rows), id(list), offsets):
@@ -38,7 +38,7 @@ def walk_small_integers(rows: list[Any]) -> tuple[Ragged, pl.Series] | None:
     labels = np.flatnonzero(seen[: highest + 1])
     codes = np.zeros(highest + 1, np.int32)
     codes[labels] = np.arange(len(labels))
-    return recode_in_place(Ragged(offsets, values), codes), pl.Series("item", labels)
+    return recode_in_place(Ragged(offsets, values), codes, repeats), pl.Series("item", labels)
 
 
 @operation
