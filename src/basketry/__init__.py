@@ -9,18 +9,27 @@ if TYPE_CHECKING:
     from basketry import example
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
+    from basketry.results.itemsets import Itemsets
+    from basketry.results.loading import load
+    from basketry.results.rules import Rules
 
 # Each public name is imported on first use, so that `basketry --help` loads no Numba or Polars.
 _HOMES = {
+    "Itemsets": "results.itemsets",
+    "Rules": "results.rules",
+    "load": "results.loading",
     "Transactions": "data.model",
     "transactions": "data.reading",
 }
 
 __all__ = [
     "BasketryError",
+    "Itemsets",
+    "Rules",
     "TooManyPatterns",
     "Transactions",
     "example",
+    "load",
     "transactions",
 ]
 

@@ -1,4 +1,4 @@
-"""A planned search, and its two uses: batch by batch, or collected into one result."""
+"""A planned search, and its uses: batch by batch, collected into one result, or written out."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
@@ -10,6 +10,8 @@ from basketry.engine.columns import Chunk, concat_chunks, count_bytes, count_row
 from basketry.errors import TooManyPatterns
 from basketry.mining.resources import size_text
 from basketry.results.patterns import Patterns
+from basketry.results.replacing import FilePath
+from basketry.results.writing import write_file
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result", bound=Patterns)
@@ -50,9 +52,21 @@ class Stream(Generic[Result]):
                         f"more than memory_limit ({size_text(self.memory_limit)}) allows. "
                         f"{self.ways_out()}"
                     )
-        if result := self.empty.with_chunk(concat_chunks(parts)):
-            return result
-        return replace(result, notes=(*result.notes, self.why_empty()))
+        return self.empty.with_chunk(concat_chunks(parts)) or self.nothing_found()
+
+    def nothing_found(self) -> Result:
+        """The result of a search that found no rows, with a note that says why."""
+        return replace(self.empty, notes=(*self.empty.notes, self.why_empty()))
+
+    def write(self, path: FilePath) -> int:
+        """Run the search into a file, in constant memory, and return the number of rows.
+
+        The formats are those of a result's `write`. The file is replaced whole or not at all.
+        """
+        with closing(self.chunks()) as chunks:
+            rows = write_file(self.empty, chunks, path)
+        # Only now is it known that the file needs the note.
+        return rows or write_file(self.nothing_found(), [], path)
 
 
 class Verb(Generic[Params, Result]):

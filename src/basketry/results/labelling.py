@@ -1,23 +1,83 @@
-"""Turns lists of item codes into a Polars column of lists of labels."""
+"""Turns lists of item codes into lists of labels.
 
+Looking up the labels is the only pass over the items. It writes Polars' own layout (integers, or
+16-byte string views that point into the label table's text), and Polars adopts that memory and
+the offsets through the Arrow C interface without a copy.
+"""
+
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from basketry.engine.columns import Column, Ragged
+from basketry.engine.compiling import kernel
+from basketry.engine.spans import Ints
+
+# NumPy looks up this many codes in less time than a kernel takes to load from disk.
+_FEW_CODES = 1 << 15
+_INT32 = np.iinfo(np.int32)
 
 
-def labelled(name: str, column: Ragged, labels: pl.Series) -> pl.Series:
-    """The lists, nested to any depth, with a label in the place of each code."""
-    return pl.Series(name, _arrow_lists(column, labels))
+def labelled(name: str, column: Column, labels: pl.Series) -> pl.Series:
+    """Lists of codes, nested to any depth, with a label in the place of each code."""
+    return as_series(name, arrow_lists(column, lambda codes: arrow_labels(codes, labels)))
 
 
-def _arrow_lists(column: Column, labels: pl.Series) -> Any:
+def as_series(name: str, array: Any) -> pl.Series:
+    """An Arrow array as a Series. Given a PyArrow object, Polars takes a far slower way."""
+    return pl.Series(SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__)).alias(name)
+
+
+def arrow_lists(column: Column, convert: Callable[[Ints], Any]) -> Any:
+    """A column as Arrow lists, around the Arrow array that `convert` makes of its flat values."""
     if not isinstance(column, Ragged):
-        return labels.gather(column).to_arrow()
-    values = _arrow_lists(column.values, labels)
-    buffers = [None, pa.py_buffer(column.offsets)]
-    return pa.Array.from_buffers(
-        pa.large_list(values.type), len(column), buffers, children=[values]
-    )
+        return convert(np.ascontiguousarray(column))
+    return grouped(arrow_lists(column.values, convert), column.offsets)
+
+
+def grouped(values: Any, offsets: Ints) -> Any:
+    """An Arrow array cut into lists."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64))]
+    list_type = pa.large_list(values.type)
+    return pa.Array.from_buffers(list_type, len(offsets) - 1, buffers, children=[values])
+
+
+def arrow_numbers(numbers: Ints) -> Any:
+    """The same memory as an Arrow array. `pa.array` would import pandas."""
+    buffers = [None, pa.py_buffer(numbers)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
+
+
+def arrow_labels(codes: Ints, labels: pl.Series) -> Any:
+    """The label of each code: text, or integers as Int32 where all labels fit."""
+    if labels.dtype.is_integer():
+        return arrow_numbers(_looked_up(_narrowed(labels.to_numpy()), codes))
+    text = labels.cast(pl.String).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    _, views, *characters = text.buffers()
+    # A complex number is the 16-byte value that NumPy and the kernel move in one piece.
+    table = np.frombuffer(views or b"", np.complex128)[text.offset :]
+    buffers = [None, pa.py_buffer(_looked_up(table, codes)), *characters]
+    return pa.Array.from_buffers(text.type, len(codes), buffers)
+
+
+def _narrowed(numbers: Ints) -> Ints:
+    fits = _INT32.min <= numbers.min(initial=0) and numbers.max(initial=0) <= _INT32.max
+    return numbers.astype(np.int32) if fits else numbers
+
+
+def _looked_up(table: Ints, codes: Ints) -> Ints:
+    if len(codes) <= _FEW_CODES:
+        return table.take(codes)
+    found = np.empty(len(codes), table.dtype)
+    _look_up(table, codes, found)
+    return found
+
+
+@kernel
+def _look_up(table: Ints, codes: Ints, found: Ints) -> None:
+    for index, code in enumerate(codes):
+        found[index] = table[code]

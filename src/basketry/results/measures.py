@@ -30,7 +30,7 @@ def ratio(above: Any, below: Any) -> Floats:
     """The correctly rounded quotient of integers, which may be held as Python objects."""
     with np.errstate(divide="ignore", invalid="ignore"):
         if object not in (np.asarray(above).dtype, np.asarray(below).dtype):
-            return np.true_divide(above, below, dtype=np.float64)
+            return np.asarray(np.true_divide(above, below, dtype=np.float64))
         nothing = np.asarray(below == 0)
         quotient = np.asarray(above / np.where(nothing, 1, below).astype(object), np.float64)
         return np.where(nothing, quotient / 0.0, quotient)

@@ -1,8 +1,8 @@
 """What all results share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
 import polars as pl
@@ -10,13 +10,23 @@ import polars as pl
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Column, Ragged, count_rows, take_rows
 from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
 from basketry.query.conditions import SIDES, WHOLE, Condition
 from basketry.query.evaluating import satisfied
 from basketry.query.operands import Vocabulary
 from basketry.query.reading import read_where
 from basketry.query.thresholds import one_of, whole_number
-from basketry.results.labelling import labelled
+from basketry.results.display import Listing
+from basketry.results.labelling import arrow_lists, arrow_numbers, as_series, labelled
 from basketry.results.measures import PATTERN_MEASURES, Counts, Measure
+from basketry.results.replacing import FilePath
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+_ROWS_SHOWN = 10
+_SHOWN_IN_FULL = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,13 +53,23 @@ class Patterns:
     attributes: pl.DataFrame | None = None
     """Facts about the items, one row for each item code."""
 
+    noun: ClassVar[str] = "patterns"
+    """What the rows are called, in displays and in saved files."""
+
+    counted: ClassVar[str] = "basket"
+    """What `total` counts."""
+
     standard_columns: ClassVar[tuple[str, ...]] = ("count", "support")
     """The columns that every result of this class shows, stored or derived."""
 
     working_columns: ClassVar[tuple[str, ...]] = ()
-    """Stored columns that are shown only on request. Any other stored column is always shown."""
+    """Stored columns that are not shown, but can be asked for by name. All others are shown."""
 
     measures: ClassVar[Mapping[str, Measure]] = PATTERN_MEASURES
+
+    def __post_init__(self) -> None:
+        if self.attributes is None and self.data is not None and self.data.labels is self.labels:
+            object.__setattr__(self, "attributes", self.data.attributes)
 
     def __len__(self) -> int:
         return count_rows(self.chunk)
@@ -75,15 +95,45 @@ class Patterns:
         return Counts(stored["count"], self.total, stored.get("lhs_count"), stored.get("rhs_count"))
 
     def values(self, name: str) -> Column:
-        """A stored column or a measure, as an array or as lists of item codes."""
-        one_of("column", name, dict.fromkeys([*self.chunk, *self.measures]))
-        return self.chunk[name] if name in self.chunk else self.measures[name](self.counts)
+        """A stored column, a measure or `length`, as an array or as lists of item codes."""
+        if name in self.chunk:
+            return self.chunk[name]
+        if one_of("The column", name, [*self.chunk, *self.measures, "length"]) == "length":
+            return sum(_item_counts(c) for c in self.chunk.values() if isinstance(c, Ragged))
+        return self.measures[name](self.counts)
 
-    def __getitem__(self, name: str) -> pl.Series:
-        values = self.values(name)
+    def with_columns(self, *names: str) -> Self:
+        """The same rows, also showing and exporting these measures or `length`."""
+        asked = {name: self.values(name) for name in names if name not in self.columns}
+        return self.with_chunk({**self.chunk, **asked})
+
+    @overload
+    def __getitem__(self, key: str) -> pl.Series: ...
+
+    @overload
+    def __getitem__(self, key: slice) -> Self: ...
+
+    def __getitem__(self, key: str | slice) -> pl.Series | Self:
+        """A column by its name, or a slice of the rows."""
+        if isinstance(key, slice):
+            return self.take(key if key.step is None else np.arange(*key.indices(len(self))))
+        if not isinstance(key, str):
+            raise BasketryError(
+                f"Expected the name of a column or a slice of rows, such as ['count'] or [:5], "
+                f"got {key!r}. For single rows, iterate or use to_polars()."
+            )
+        values = self.values(key)
         if isinstance(values, Ragged):
-            return labelled(name, values, self.labels)
-        return pl.Series(name, values)
+            return labelled(key, values, self.labels)
+        if values.dtype.kind in "iu":
+            values = values.astype(np.int64, copy=False)
+        if values.dtype.kind in "if":
+            return as_series(key, arrow_numbers(np.ascontiguousarray(values)))
+        return pl.Series(key, values)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Each row as a dict. Columns are far faster for many rows."""
+        return self.to_polars().iter_rows(named=True)
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -110,11 +160,92 @@ class Patterns:
         """The first `n` rows."""
         return self.take(slice(whole_number("n", n, least=0)))
 
-    def sort(self, by: str = "count", *, descending: bool = True) -> Self:
-        """The rows in the order of a column, largest first. Ties keep their order."""
-        values = self.values(by)
-        return self.take(np.argsort(-values if descending else values, kind="stable"))
+    def sort(self, *by: str, descending: bool | None = None) -> Self:
+        """The rows in the order of one or more columns, `count` unless given.
+
+        Unless `descending` says otherwise, numbers fall and patterns rise in the order of their
+        items. Ties keep their order, and an undefined measure comes last.
+        """
+        if not all(isinstance(name, str) for name in by):
+            raise BasketryError(f"Name columns as in sort('lift', 'count'), got {by[0]!r}.")
+        names = list(dict.fromkeys(by or ["count"]))
+        keys = pl.DataFrame([self._sort_key(name) for name in names])
+        falling = [not t.is_nested() if descending is None else descending for t in keys.dtypes]
+        order = pl.arg_sort_by(names, descending=falling, nulls_last=True, maintain_order=True)
+        return self.take(keys.select(order).to_series().to_numpy())
+
+    def _sort_key(self, name: str) -> pl.Series:
+        values = self.values(name)
+        if isinstance(values, Ragged):
+            return as_series(name, arrow_lists(values, arrow_numbers))
+        return pl.Series(name, values, nan_to_null=True)
 
     def to_polars(self) -> pl.DataFrame:
         """A Polars frame, with each pattern as a list of labels."""
         return pl.DataFrame([self[name] for name in self.columns])
+
+    def to_arrow(self) -> "pa.Table":
+        """An Arrow table, with each pattern as a list of labels."""
+        return self.to_polars().to_arrow()
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A pandas frame, with each pattern as a Python list of labels."""
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise BasketryError(
+                "to_pandas needs pandas. Run `pip install pandas`, or use to_polars()."
+            ) from error
+        return pd.DataFrame(
+            {
+                column.name: pd.Series(column.to_list(), dtype=object)
+                if column.dtype.is_nested()
+                else column.to_numpy()
+                for column in self.to_polars()
+            }
+        )
+
+    def write(self, path: FilePath) -> None:
+        """Save to a .parquet, .csv, .csv.gz, .tsv or .jsonl file, whole or not at all.
+
+        `basketry.load` restores a result from Parquet.
+        """
+        from basketry.results.writing import write_file
+
+        write_file(self, [self.chunk], path)
+
+    def headline(self, rows: int) -> str:
+        """One line on a search that found so many rows: their number, the total, the settings."""
+        noun = self.noun.removesuffix("s") if rows == 1 else self.noun
+        used = (f"{name}={value!r}" for name, value in self.settings.items() if value is not None)
+        settings = ", ".join(used)
+        found = f"{rows:,} {noun} from {self.total:,} {self.counted}{'s' * (self.total != 1)}"
+        return f"{found} ({settings})" if settings else found
+
+    def listing(self, rows: int) -> Listing:
+        """The first rows as a table for people to read, with the settings and notes."""
+        hidden = [f"... and {len(self) - rows:,} more"] if len(self) > rows else []
+        shown = self.head(rows).to_polars()
+        return Listing(self.headline(len(self)), shown, [*hidden, *self.notes])
+
+    def show(self, n: int = 50) -> None:
+        """Print the first `n` rows."""
+        print(self.listing(whole_number("n", n, least=0)))
+
+    def __repr__(self) -> str:
+        return str(self.listing(self._rows_to_show()))
+
+    def _repr_html_(self) -> str:
+        return self.listing(self._rows_to_show()).html()
+
+    def _rows_to_show(self) -> int:
+        """A short result shows in full, so that `head(20)` shows 20 rows."""
+        return len(self) if len(self) <= _SHOWN_IN_FULL else _ROWS_SHOWN
+
+
+def _item_counts(column: Ragged) -> Ints:
+    """How many items each row holds, however deep they are nested."""
+    offsets = column.offsets
+    while isinstance(column := column.values, Ragged):
+        offsets = column.offsets[offsets]
+    return np.diff(offsets)

@@ -1,0 +1,138 @@
+"""Writes results to files, a batch at a time."""
+
+import gzip
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from io import BytesIO
+from typing import BinaryIO
+
+import polars as pl
+
+from basketry.engine.columns import (
+    Chunk,
+    Column,
+    Ragged,
+    concat_chunks,
+    count_bytes,
+    count_rows,
+    take_rows,
+)
+from basketry.errors import BasketryError
+from basketry.results.labelling import as_series, grouped, labelled
+from basketry.results.patterns import Patterns
+from basketry.results.replacing import FilePath, checked_path, replacing
+
+# Sizes of a batch before it is labelled. A Parquet batch becomes one row group.
+_TEXT_BATCH_BYTES = 1 << 19
+_PARQUET_BATCH_BYTES = 8 << 20
+
+Writer = Callable[[Patterns, Iterable[Chunk], BinaryIO], None]
+"""Writes chunks to an open file. The result gives their columns, labels and settings."""
+
+
+def write_file(model: Patterns, chunks: Iterable[Chunk], path: FilePath) -> int:
+    """Replace a file with the chunks, in the format that its name ends in. Returns the rows."""
+    writer = writer_for(path)
+    with replacing(path) as file:
+        return write_counted(writer, model, chunks, file)
+
+
+def write_counted(writer: Writer, model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> int:
+    """Write the chunks to an open file, and return their number of rows."""
+    rows = 0
+
+    def counted() -> Iterator[Chunk]:
+        nonlocal rows
+        for chunk in chunks:
+            rows += count_rows(chunk)
+            yield chunk
+
+    writer(model, counted(), file)
+    return rows
+
+
+def writer_for(path: FilePath) -> Writer:
+    """The writer for a file's name."""
+    name = checked_path(path).name
+    for ending, writer in _WRITERS.items():
+        if name.lower().endswith(ending):
+            return writer
+    raise BasketryError(
+        f"Cannot tell which format to write from the name {name!r}. "
+        f"End it in one of {', '.join(_WRITERS)}."
+    )
+
+
+def write_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO, sep: str = ",") -> None:
+    """A header and a line for each pattern, with lists of items as JSON arrays."""
+    in_struct = model.labels.alias("").to_frame().to_struct().struct.json_encode()
+    json_labels = in_struct.str.strip_prefix('{"":').str.strip_suffix("}")
+
+    def cells(batch: Patterns, name: str) -> pl.Series:
+        values = batch.values(name)
+        if isinstance(values, Ragged):
+            return _json_arrays(values, json_labels).alias(name)
+        return batch[name]
+
+    for number, batch in enumerate(_batches(model, chunks, _TEXT_BATCH_BYTES)):
+        frame = pl.DataFrame([cells(batch, name) for name in model.columns])
+        file.write(_rendered(partial(frame.write_csv, include_header=not number, separator=sep)))
+
+
+def write_json_lines(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
+    """A JSON object on a line for each pattern."""
+    for batch in _batches(model, chunks, _TEXT_BATCH_BYTES):
+        file.write(_rendered(batch.to_polars().write_ndjson))
+
+
+def _write_gzipped_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
+    with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
+        write_csv(model, chunks, packed)  # type: ignore[arg-type]
+
+
+def _write_parquet(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
+    from basketry.results.parquet import write_parquet
+
+    write_parquet(model, _batches(model, chunks, _PARQUET_BATCH_BYTES), file)
+
+
+def _rendered(write: Callable[[BytesIO], object]) -> bytes:
+    """Polars writes to memory, since it would hide the cause of a failure to write to a file."""
+    page = BytesIO()
+    write(page)
+    return page.getvalue()
+
+
+def _json_arrays(column: Column, json_labels: pl.Series) -> pl.Series:
+    if not isinstance(column, Ragged):
+        return labelled("", column, json_labels)
+    parts = _json_arrays(column.values, json_labels).rechunk()
+    lists = grouped(parts.to_arrow(compat_level=pl.CompatLevel.newest()), column.offsets)
+    return "[" + as_series("", lists).list.join(",") + "]"
+
+
+def _batches(model: Patterns, chunks: Iterable[Chunk], size: int) -> Iterator[Patterns]:
+    """The rows in batches of roughly `size` bytes. There is always one, if only for a header."""
+    waiting, waiting_bytes, started = [], 0, False
+    for chunk in chunks:
+        rows = count_rows(chunk)
+        step = max(1, rows * size // max(1, count_bytes(chunk)))
+        for start in range(0, rows, step):
+            waiting.append(take_rows(chunk, slice(start, start + step)))
+            waiting_bytes += count_bytes(waiting[-1])
+            if 2 * waiting_bytes >= size:
+                yield model.with_chunk(concat_chunks(waiting))
+                waiting, waiting_bytes, started = [], 0, True
+    if waiting:
+        yield model.with_chunk(concat_chunks(waiting))
+    elif not started:
+        yield model.head(0)
+
+
+_WRITERS: dict[str, Writer] = {
+    ".parquet": _write_parquet,
+    ".csv": write_csv,
+    ".csv.gz": _write_gzipped_csv,
+    ".tsv": partial(write_csv, sep="\t"),
+    ".jsonl": write_json_lines,
+}
