@@ -56,7 +56,7 @@ class Stream(Generic[Result]):
 
     def nothing_found(self) -> Result:
         """The result of a search that found no rows, with a note that says why."""
-        return replace(self.empty, notes=(*self.empty.notes, self.why_empty()))
+        return replace(self.empty, notes=tuple(filter(None, (*self.empty.notes, self.why_empty()))))
 
     def write(self, path: FilePath) -> int:
         """Run the search into a file, in constant memory, and return the number of rows.

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from basketry.results.printable import printable
+
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
@@ -83,11 +85,6 @@ class Listing:
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><b>{escape(printable(self.title))}</b></p>{table if body else ''}{remarks}</div>"
         )
-
-
-def printable(text: str) -> str:
-    """The text with control and other invisible characters spelled out, as in `\\x1b`."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def cell_text(value: Any) -> str:

@@ -174,6 +174,16 @@ class Patterns:
         order = pl.arg_sort_by(names, descending=falling, nulls_last=True, maintain_order=True)
         return self.take(keys.select(order).to_series().to_numpy())
 
+    def best(self, n: int, *by: str) -> Self:
+        """The rows of `sort(*by).head(n)`, without sorting the others."""
+        first = self.values(by[0] if by else "count")
+        if isinstance(first, Ragged) or not 0 < whole_number("n", n, least=0) < len(self):
+            return self.sort(*by).head(n)
+        falling = np.negative(first, dtype=np.float64)
+        # Written so that all rows stay if fewer than `n` have a defined value.
+        contenders = ~(falling > np.partition(falling, n - 1)[n - 1])
+        return self.take(np.flatnonzero(contenders)).sort(*by).head(n)
+
     def _sort_key(self, name: str) -> pl.Series:
         values = self.values(name)
         if isinstance(values, Ragged):

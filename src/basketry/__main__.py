@@ -1,0 +1,5 @@
+"""`python -m basketry`."""
+
+from basketry.cli import main
+
+main()

@@ -1,0 +1,22 @@
+"""`basketry itemsets`."""
+
+import basketry as bk
+from basketry.cli.options import Kind, Limits, Output, Reading, Running, Source, Top, given, read
+from basketry.cli.output import checked, deliver
+
+
+def itemsets(
+    file: Source,
+    /,
+    *,
+    limits: Limits | None = None,
+    kind: Kind = None,
+    top: Top = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+    running: Running | None = None,
+) -> None:
+    """Find the sets of items that many baskets hold."""
+    output = checked(output, file)
+    keywords = given(limits, running, kind=kind, top=top)
+    deliver(bk.itemsets.stream(read(file, reading), **keywords), output, best_by="count")

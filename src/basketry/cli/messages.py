@@ -1,0 +1,67 @@
+"""Messages on standard error, with the library's Python keywords reworded as flags."""
+
+import ast
+import re
+import shlex
+import sys
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^]'\"])*\]|-?\d+(?:\.\d+)?(?:e-?\d+)?|True|False|\.\.\."
+# Quoted text is the user's own, so it is matched first and left alone.
+_MENTION = re.compile(
+    rf"(?<!\w)(?:{_QUOTED})"
+    rf"|\.(?P<method>sort|filter)\((?P<argument>{_QUOTED})\)"
+    r"|(?P<streaming>`?[\w.]*\.stream\([^()]*\)\.write\([^()]*\)`?)"
+    rf"|(?<![\w./-])(?P<tick>`)?(?P<name>[a-z_]+)(?P<assigned>=(?P<value>{_VALUE})?)?"
+    r"(?(tick)`)(?![\w(/]|\.\w)"
+)
+_METHOD_FLAGS = {"sort": "--sort", "filter": "--where"}
+
+
+def say(message: str, *, reword: bool = True) -> None:
+    """Print a message on standard error."""
+    from basketry.results.printable import printable
+
+    lines = (as_flags(message) if reword else message).split("\n")
+    print(*map(printable, lines), sep="\n", file=sys.stderr)
+
+
+def as_flags(message: str) -> str:
+    """The message with `min_count=5` written as `--min-count 5`, and so on."""
+    return _MENTION.sub(_reworded, message)
+
+
+def _reworded(mention: re.Match[str]) -> str:
+    if mention["method"]:
+        return _with_value(_METHOD_FLAGS[mention["method"]], mention["argument"])
+    if mention["streaming"]:
+        return "-o FILE"
+    name = mention["name"]
+    if not name or not _is_keyword(mention):
+        return mention[0]
+    flag = f"--{name.replace('_', '-')}"
+    return _with_value(flag, mention["value"]) if mention["value"] else flag
+
+
+def _is_keyword(mention: re.Match[str]) -> bool:
+    """Words such as `top` and `item` are also plain English, so they need some sign."""
+    from basketry.cli.commands import keywords
+
+    name = mention["name"]
+    subject = mention.string.startswith(" must be", mention.end()) and mention.string[
+        : mention.start()
+    ] in ("", "basketry: ")
+    return bool("_" in name or mention["assigned"] or mention["tick"] or subject) and (
+        name in keywords()
+    )
+
+
+def _with_value(flag: str, python: str) -> str:
+    try:
+        value = ast.literal_eval(python)
+    except (SyntaxError, ValueError):
+        return f"{flag} {python}"
+    if isinstance(value, bool):
+        return flag if value else f"--no-{flag[2:]}"
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {'...' if one is ... else shlex.quote(str(one))}" for one in values)

@@ -1,0 +1,32 @@
+"""`basketry rules`."""
+
+import basketry as bk
+from basketry.cli.options import Limits, Output, Reading, Running, Source, Top, given, read
+from basketry.cli.output import checked, deliver
+
+
+def rules(
+    file: Source,
+    /,
+    *,
+    limits: Limits | None = None,
+    min_confidence: float | None = None,
+    max_rhs: int | None = None,
+    top: Top = None,
+    by: str | None = None,
+    reading: Reading | None = None,
+    output: Output | None = None,
+    running: Running | None = None,
+) -> None:
+    """Find rules: baskets that hold the left side tend to hold the right side too.
+
+    Args:
+        min_confidence: The least share of the baskets with the left side that hold the right.
+        max_rhs: The most items on the right.
+        by: The measure that --top ranks by; lift unless given.
+    """
+    output = checked(output, file)
+    keywords = given(
+        limits, running, min_confidence=min_confidence, max_rhs=max_rhs, top=top, by=by
+    )
+    deliver(bk.rules.stream(read(file, reading), **keywords), output, best_by="lift")
