@@ -36,8 +36,9 @@ class Stream(Generic[Result]):
     """A note for a result with no rows."""
 
     def __iter__(self) -> Iterator[Result]:
+        part = self.empty.as_part()
         with closing(self.chunks()) as chunks:
-            yield from (self.empty.with_chunk(chunk) for chunk in chunks if count_rows(chunk))
+            yield from (part.with_chunk(chunk) for chunk in chunks if count_rows(chunk))
 
     def collect(self) -> Result:
         """Run the search and keep all of it."""

@@ -1,5 +1,8 @@
 """Frequent itemsets."""
 
+from dataclasses import replace
+from typing import Self
+
 from basketry.results.patterns import Patterns
 
 
@@ -8,3 +11,8 @@ class Itemsets(Patterns):
 
     noun = "itemsets"
     standard_columns = ("items", "count", "support")
+
+    def as_part(self) -> Self:
+        """Closed sets record this, since only all of them together tell the count of any set."""
+        closed = self.settings.get("kind") == "closed"
+        return replace(self, settings={**self.settings, "partial": True}) if closed else self

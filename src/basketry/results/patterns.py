@@ -80,7 +80,12 @@ class Patterns:
 
     def take(self, rows: slice | Ints) -> Self:
         """The rows in a slice without a step, or at an array of row numbers."""
-        return self.with_chunk(take_rows(self.chunk, rows))
+        chunk = take_rows(self.chunk, rows)
+        return (self.as_part() if count_rows(chunk) < len(self) else self).with_chunk(chunk)
+
+    def as_part(self) -> Self:
+        """The same rows, as only some of what the search found."""
+        return self
 
     @property
     def columns(self) -> list[str]:
