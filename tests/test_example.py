@@ -7,6 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import basketry as bk
+from basketry.cli.process import run
 from tests import oracle
 
 
@@ -90,3 +91,13 @@ def test_other_files_are_never_replaced(tmp_path):
     with pytest.raises(bk.BasketryError, match="Cannot write"):
         bk.example.write(real, 50)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_command_writes_the_shop(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert run(["example", "--baskets", "30", "--seed", "2"]) == 0
+    assert "synthetic" in capsys.readouterr().err
+    written = pl.read_csv("shop/sales.csv", try_parse_dates=True)
+    assert_frame_equal(written, bk.example.sales(30, seed=2))
+    assert run(["example", "other", "--baskets", "0"]) == 1
+    assert "at least 1" in capsys.readouterr().err

@@ -10,6 +10,7 @@ COMMANDS = (
     "itemsets",
     "count",
     "show",
+    "example",
 )
 
 
