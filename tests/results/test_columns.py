@@ -125,3 +125,12 @@ def test_nested_patterns():
 def test_mistakes_teach(mistake, message):
     with pytest.raises(bk.BasketryError, match=message):
         mistake(rules())
+
+
+@pytest.mark.parametrize("n", [0, 1, 2, 20, 600])
+def test_best_is_the_head_of_the_sorted_rows(n):
+    result, _ = random_itemsets(list("abcdefgh"), 500)
+    for by in [(), ("length", "count"), ("items",)]:
+        assert list(result.best(n, *by)) == list(result.sort(*by).head(n))
+    undefined = rules([(0, 0, 1), (1, 2, 2), (0, 0, 2)])
+    assert undefined.best(n, "lift")["rhs_count"].to_list() == [2, 1, 2][:n]

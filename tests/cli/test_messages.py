@@ -1,0 +1,38 @@
+import pytest
+
+from basketry.cli.messages import as_flags
+
+
+@pytest.mark.parametrize(
+    ("python", "command"),
+    [
+        ("For 5 baskets, use min_count=5.", "For 5 baskets, use --min-count 5."),
+        ("Use min_support=0.05.", "Use --min-support 0.05."),
+        ("Use min_support=1e-05, or less.", "Use --min-support 1e-05, or less."),
+        ("Give min_support or min_count, not both", "Give --min-support or --min-count, not both"),
+        ("top must be a whole number", "--top must be a whole number"),
+        ("Try kind='closed' or `top`.", "Try --kind closed or --top."),
+        ("Pass separator=';'.", "Pass --separator ';'."),
+        ('Pass item="Stock Code".', "Pass --item 'Stock Code'."),
+        ("Pass basket=['a', 'b']", "Pass --basket a --basket b"),
+        ("Pass day_first=True or day_first=False.", "Pass --day-first or --no-day-first."),
+        ("Choose one with sheet=.", "Choose one with --sheet."),
+        ("Order them with .sort('lift').", "Order them with --sort lift."),
+        ("Use bk.itemsets.stream(...).write('a.parquet').", "Use -o FILE."),
+    ],
+)
+def test_keywords_become_flags(python, command):
+    assert as_flags(python) == command
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The top item in each basket must be kept.",
+        "The file's columns are 'min_count', \"top=3\" and 'kind'.",
+        "Cannot read data/min_count.csv or min_count.txt, with color=red and unit_price.",
+        "Use --min-count 5.",
+    ],
+)
+def test_other_text_is_left_alone(message):
+    assert as_flags(message) == message
