@@ -30,6 +30,12 @@ class Coded(NamedTuple):
         new = factorize(replacements)
         return Coded(look_up(new.codes, self.codes), new.values)
 
+    def filter(self, keep: Ints) -> "Coded":
+        """The flagged cells, without the values that no longer occur."""
+        codes = self.codes[keep]
+        used = occurring(codes, len(self.values))
+        return Coded(look_up(np.cumsum(used, dtype=np.int32) - 1, codes), self.values.filter(used))
+
     def decoded(self) -> pl.Series:
         return gather(self.values, self.codes)
 
@@ -52,7 +58,8 @@ def factorize(column: pl.Series) -> Coded:
         return Coded(_as_codes(column.to_physical()), categories.to_series().alias(column.name))
     if column.dtype in (pl.Categorical, pl.Enum):
         numbers = factorize(column.to_physical())
-        return Coded(numbers.codes, numbers.values.cat.to(column.dtype).cast(pl.String))
+        values = numbers.values.cat.to(column.dtype).cast(pl.String)
+        return Coded(numbers.codes, values.alias(column.name))
     if column.dtype == pl.Null:
         return factorize(column.cast(pl.String))
     if column.dtype.is_float():
@@ -84,6 +91,26 @@ def order_labels(labels: pl.Series) -> tuple[Ints, pl.Series]:
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
     return look_up(ranks, coded.codes), coded.values.gather(order).alias("item")
+
+
+def as_labels(values: pl.Series) -> pl.Series:
+    """Values as items: integers (also those that a blank cell made floats), or else text."""
+    if values.dtype.is_float() or values.dtype.is_decimal():
+        whole = values.cast(pl.Int64, strict=False)
+        if whole.null_count() == values.null_count() and (whole == values).all():
+            return whole
+    if values.dtype.is_integer():
+        narrow = values.cast(pl.Int64, strict=False)
+        return narrow if narrow.null_count() == values.null_count() else values.cast(pl.Int128)
+    return values.cast(pl.String)
+
+
+def positions_in(wanted: pl.Series, keys: pl.Series) -> Ints:
+    """Where each wanted value stands among the keys, or MISSING. 7 matches '7'."""
+    both = factorize(pl.concat([keys.cast(pl.String), wanted.cast(pl.String)]))
+    rows = np.full(len(both.values), MISSING, np.int32)
+    rows[both.codes[: len(keys)]] = np.arange(len(keys))
+    return look_up(rows, both.codes[len(keys) :])
 
 
 def occurring(codes: Ints, n_codes: int) -> Ints:

@@ -1,8 +1,8 @@
 """Baskets of items, encoded as integers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,25 @@ import polars as pl
 from basketry.data.encoding import order_labels, recode_in_place
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
+
+if TYPE_CHECKING:
+    from basketry.data.summary import Summary
+
+
+@dataclass
+class Origin:
+    """What was read and how, and what was left out."""
+
+    source: str = "lists"
+    layout: str = "baskets"
+    lines: int = 0
+    settings: dict[str, str] = field(default_factory=dict)
+    dropped: dict[str, int] = field(default_factory=dict)
+    """How many were left out, by reason."""
+
+    def drop(self, count: int, reason: str) -> None:
+        if count:
+            self.dropped[reason] = self.dropped.get(reason, 0) + count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +62,8 @@ class Transactions:
     keys: pl.Series | None = None
     """Each item's value in the source's `item` column, when `label` gave it another name."""
 
+    origin: Origin = field(default_factory=Origin)
+
     @cached_property
     def total(self) -> int:
         """The number of baskets with their weights: what `support` is a fraction of."""
@@ -63,6 +84,12 @@ class Transactions:
         """The number of baskets that hold each item, commonest first."""
         order = np.argsort(-self.counts, kind="stable")
         return dict(zip(self.labels.gather(order), self.counts[order].tolist(), strict=True))
+
+    def summary(self) -> "Summary":
+        """What was read and dropped, basket sizes, top items and things to check."""
+        from basketry.data.summary import summarize
+
+        return summarize(self)
 
     def take(self, rows: Ints) -> Self:
         """The baskets at these positions, or where a mask is true. Item codes stay the same."""

@@ -1,48 +1,203 @@
 """`transactions`: from what users have to baskets that are ready to mine."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import encode, factorize, group
+from basketry.data.assembling import read_tables
+from basketry.data.attributes import aggregates, given_names, renamed, with_attributes
+from basketry.data.delimited import TextFile
+from basketry.data.detection import headed_table
+from basketry.data.encoding import encode
+from basketry.data.files import explaining_faults, is_file, open_files
+from basketry.data.frames import as_series, as_table
+from basketry.data.grouping import find_owners, with_basket_facts
+from basketry.data.layouts import bare_baskets
 from basketry.data.lists import read_lists
-from basketry.data.model import Transactions
-from basketry.engine.columns import Ragged
+from basketry.data.matrices import read_matrix
+from basketry.data.model import Origin, Transactions
+from basketry.data.options import Columns, Layout, Options, PerBasket
+from basketry.data.tables import Grid, Lines, Table
+from basketry.errors import BasketryError
+
+_FACTS = ("weight", "customer", "time")
+_FOR_ANY_SOURCE = ("attributes", "label", "max_basket_size", "decimal", "encoding")
+_WITHOUT_COLUMNS = (*_FOR_ANY_SOURCE, *_FACTS, "day_first")
+_SPELLING = ("separator", "item_separator", "sheet", "header", "layout")
 
 
 def transactions(
     source: Any,
     *,
-    basket: str | None = None,
-    item: str | None = None,
-    attributes: Mapping[str, Mapping[Any, Any]] | None = None,
+    basket: Columns | None = None,
+    item: Columns | None = None,
+    layout: Layout | None = None,
+    separator: str | None = None,
+    item_separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    label: str | Mapping[Any, str] | Iterable[str] | None = None,
+    quantity: str | None = None,
+    weight: PerBasket | None = None,
+    customer: PerBasket | None = None,
+    time: PerBasket | None = None,
+    rows: str | pl.Expr | None = None,
+    dimensions: Columns | None = None,
+    bins: int | Mapping[str, Any] | None = None,
+    max_basket_size: int | None = None,
+    attributes: Any = None,
 ) -> Transactions:
-    """Read baskets from lists of items, a file with a basket on each line, or a long table."""
+    """Read baskets of items.
+
+    >>> transactions([["bread", "milk"], ["bread"]]).item_counts()
+    {'bread': 2, 'milk': 1}
+
+    Args:
+        source: A path, a pattern of paths, "-" for standard input, an open file, a data frame,
+            lists of items, or a sparse or dense matrix.
+        basket: The column, or columns, that say which basket a line belongs to.
+        item: The column of items, or of lists of items. Several for the other layouts.
+        layout: "baskets", "long", "onehot" or "table". Detected where the data makes it clear.
+        separator: What parts the cells of a text file. Detected by default.
+        item_separator: What parts the items within one cell. Detected by default.
+        encoding: The encoding of a text file that is not UTF-8.
+        sheet: The name or number (from 1) of a worksheet.
+        header: Whether a file has a header. With False, columns are column_1, column_2, ...
+        decimal: The decimal mark, "." or ",", where the numbers leave it open.
+        day_first: Whether 01/02/2024 is in February, where the dates leave it open.
+        label: Names to show for items: a column, a dict, or a name for each column of a matrix.
+        quantity: A column of quantities. A line at or below zero is no purchase.
+        weight: How many times each basket counts: a column, or a value for each basket.
+        customer: Who bought each basket: a column, or a value for each basket.
+        time: When each basket was bought: a column, or a value for each basket.
+        rows: Which lines to read: an SQL predicate or a Polars expression.
+        dimensions: Columns that join their basket as column=value items.
+        bins: Ranges for numeric columns: a number of quantiles, or a dict of column to edges,
+            a number of quantiles or {"width": 10}.
+        max_basket_size: Leave out the baskets with more items than this.
+        attributes: Facts about items: a table, {attribute: {item: value}},
+            {attribute: "median(column)"}, or a list of these.
+    """
+    options = Options(**{name: value for name, value in locals().items() if name != "source"})
+    if isinstance(source, Transactions) and not options.given:
+        return source
+    with explaining_faults(source):
+        tx, names = _read(source, options)
+        tx = with_attributes(tx, options)
+        if names is None and options.label is not None:
+            names = given_names(tx, options.label)
+    if names is not None:
+        tx = renamed(tx, names)
+    return tx if max_basket_size is None else _capped(tx, max_basket_size)
+
+
+def _read(source: Any, options: Options) -> tuple[Transactions, pl.Series | None]:
+    """The baskets, and the names of their items if the source itself has them."""
     if isinstance(source, Transactions):
-        tx = source
-    elif basket and item:
-        frame = (
-            source if isinstance(source, pl.DataFrame) else pl.read_csv(source, infer_schema=False)
+        options.allow_only(_WITHOUT_COLUMNS, "Transactions that are already built")
+        return _with_values(source, options), None
+    if is_file(source):
+        return _read_files(source, options)
+    if not options.named_columns and (matrix := read_matrix(source, options.layout)):
+        return _from_matrix(*matrix, options)
+    if table := as_table(source, records=bool(options.named_columns or options.layout)):
+        return _from_tables([table], options, Origin(table.name))
+    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        raise BasketryError(
+            f"Cannot read baskets from {source!r:.60}. Pass a path, a data frame, a matrix or "
+            "lists of items. For a dict of baskets, pass its .values()."
         )
-        owners, items = factorize(frame[basket]), factorize(frame[item])
-        tx = Transactions(
-            *encode(group(owners.codes, items.codes, len(owners.values)), items.values)
+    plain = replace(options, layout=None) if options.layout == "baskets" else options
+    plain.allow_only(_WITHOUT_COLUMNS, "lists of items, which have no columns")
+    return _with_values(Transactions(*read_lists(source)), options), None
+
+
+def _from_matrix(
+    baskets: Any, columns: pl.Series, options: Options
+) -> tuple[Transactions, pl.Series | None]:
+    plain = replace(options, layout=None) if options.layout == "onehot" else options
+    plain.allow_only(_WITHOUT_COLUMNS, "a matrix")
+    tx = Transactions(*encode(baskets, columns), origin=Origin("a matrix", "onehot"))
+    names = None
+    if not isinstance(options.label, Mapping | str | None) and tx.labels.dtype.is_integer():
+        names = _counted("label", options.label, len(columns), "columns").gather(tx.labels)
+    return _with_values(tx, options), names
+
+
+def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series | None]:
+    opened = open_files(source, options)
+    first = opened[0]
+    origin = Origin(first.name if len(opened) == 1 else f"{first.name} and {len(opened) - 1} more")
+    if isinstance(first, TextFile):
+        origin.settings["separator"] = repr(first.separator)
+    found = [part if isinstance(part, Table) else headed_table(part, options) for part in opened]
+    tables = [table for table in found if table is not None]
+    if len(tables) == len(found):
+        if tables[0].first_row > 2:
+            origin.settings["header"] = f"row {tables[0].first_row - 1}"
+        return _from_tables(tables, options, origin)
+    if tables:
+        raise BasketryError(
+            f"{tables[0].name} has a header, but {opened[found.index(None)].name} has none. "
+            "Files that are read together need the same layout."
         )
-    elif isinstance(source, str | os.PathLike):
-        lines = pl.read_lines(os.fspath(source)).to_series().str.extract_all(r"\S+")
-        lines = lines.filter(lines.list.len() > 0)
-        items = factorize(lines.explode())
-        baskets = Ragged.from_lengths(
-            lines.list.len().to_numpy().astype(np.int64), items.codes.copy()
-        )
-        tx = Transactions(*encode(baskets, items.values))
-    else:
-        tx = Transactions(*read_lists(source))
-    if attributes:
-        columns = {name: [of.get(label) for label in tx.labels] for name, of in attributes.items()}
-        tx = replace(tx, attributes=pl.DataFrame(columns, strict=False))
-    return tx
+    options.allow_only((*_WITHOUT_COLUMNS, *_SPELLING), "a file with a basket on each line")
+    grids: list[Grid] = [part for part in opened if not isinstance(part, Table)]
+    baskets, labels = bare_baskets(grids, options.item_separator, origin)
+    return _with_values(Transactions(baskets, labels, origin=origin), options), None
+
+
+def _from_tables(
+    tables: list[Table], options: Options, origin: Origin
+) -> tuple[Transactions, pl.Series | None]:
+    for name in ("basket", *_FACTS, "quantity", "rows", "dimensions"):
+        value = getattr(options, name)
+        if isinstance(value, str) or (value is not None and name not in _FACTS):
+            origin.settings[name] = str(value)
+    tx, names = read_tables(tables, options, origin)
+    return _with_facts(tx, options), names
+
+
+def _with_values(tx: Transactions, options: Options) -> Transactions:
+    """Apply the options to a source that has no columns."""
+    columns = [getattr(options, name) for name in _FACTS]
+    columns += [column for _, column in aggregates(options.attributes).values()]
+    if named := [column for column in columns if isinstance(column, str)]:
+        raise BasketryError(f"{named[0]!r} cannot be a column: the source has none. Pass values.")
+    return _with_facts(tx, options)
+
+
+def _with_facts(tx: Transactions, options: Options) -> Transactions:
+    """Add the weights, customers and times that were given as a value for each basket."""
+    facts = {
+        name: _counted(name, values, len(tx.baskets), "baskets")
+        for name in _FACTS
+        if not isinstance(values := getattr(options, name), str | None)
+    }
+    if not facts:
+        return tx
+    lines = Lines(pl.DataFrame(facts))
+    as_columns: dict[str, Any] = {name: name if name in facts else None for name in _FACTS}
+    options = replace(options, **as_columns)
+    return with_basket_facts(tx, lines, find_owners(lines, [], options), options)
+
+
+def _counted(option: str, values: Any, expected: int, things: str) -> pl.Series:
+    series = as_series(values)
+    if len(series) != expected:
+        raise BasketryError(f"{option} has {len(series):,} values for {expected:,} {things}.")
+    return series
+
+
+def _capped(tx: Transactions, limit: int) -> Transactions:
+    fits = tx.baskets.lengths <= limit
+    origin = deepcopy(tx.origin)
+    origin.drop(int(np.count_nonzero(~fits)), f"baskets of over {limit:,} items")
+    return replace(tx.take(fits), origin=origin)

@@ -1,0 +1,182 @@
+"""What is known about items: their names, and attributes such as price or category."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.data.cells import number_values, numeric_values, per_line
+from basketry.data.detection import headed_table
+from basketry.data.encoding import MISSING, as_labels, gather, order_labels, positions_in
+from basketry.data.files import explaining_faults, is_file, open_files
+from basketry.data.frames import as_series, as_table
+from basketry.data.model import Transactions
+from basketry.data.options import Options, as_list, listed
+from basketry.data.tables import Lines, Table, name_key
+from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
+
+_AGGREGATES = ("median", "mean", "avg", "min", "max", "sum", "mode")
+_AGGREGATE = re.compile(r'\s*(\w+)\s*\(\s*"?(.+?)"?\s*\)\s*')
+
+
+def _sources(attributes: Any) -> list[Any]:
+    """`attributes` is one source, or a list of them."""
+    if attributes is None:
+        return []
+    several = isinstance(attributes, list | tuple) and not all(
+        isinstance(source, Mapping) for source in attributes
+    )
+    return list(attributes) if several else [attributes]
+
+
+def aggregates(attributes: Any) -> dict[str, tuple[str, str]]:
+    """The function and column of each attribute that is written like 'median(UnitPrice)'."""
+    found = {}
+    for source in _sources(attributes):
+        for name, rule in source.items() if isinstance(source, Mapping) else ():
+            if isinstance(rule, str):
+                call = _AGGREGATE.fullmatch(rule)
+                if not call or call[1].lower() not in _AGGREGATES:
+                    raise BasketryError(
+                        f"Attribute {name!r} must be a dict by item, or like 'median(UnitPrice)' "
+                        f"with one of {listed(_AGGREGATES)}, got {rule!r:.60}."
+                    )
+                found[name] = (call[1].lower().replace("avg", "mean"), call[2])
+    return found
+
+
+def aggregate(
+    lines: Lines, items: Ints, n_items: int, rule: tuple[str, str], decimal: str | None
+) -> pl.Series:
+    """One value for each item code, from the lines on which it stands."""
+    function, column = rule
+    if function == "mode":
+        return commonest(_typed(lines, column, decimal), items, n_items)
+    values = per_line(lines, column, number_values(lines, column, decimal))
+    frame = pl.DataFrame({"item": items, "value": values}).drop_nulls()
+    found = frame.group_by("item").agg(getattr(pl.col("value"), function)())
+    if found["value"].dtype.is_float():  # The median of 0.1 and 0.2 is the decimal 0.15.
+        found = found.with_columns(pl.col("value").round(9))
+    return _by_code(found, n_items)
+
+
+def commonest(values: pl.Series, items: Ints, n_items: int) -> pl.Series:
+    """The value that most lines of each item have. Of several such, the lowest."""
+    pairs = pl.DataFrame({"item": items, "value": values}).drop_nulls().group_by("item", "value")
+    ranked = pairs.len().sort("len", "value", descending=[True, False])
+    return _by_code(ranked.unique("item", keep="first"), n_items)
+
+
+def _by_code(found: pl.DataFrame, n_items: int) -> pl.Series:
+    rows = np.full(n_items + 1, MISSING, np.int32)
+    rows[found["item"].to_numpy()] = np.arange(len(found))
+    return gather(found["value"], rows[:-1])
+
+
+def with_columns(tx: Transactions, columns: Iterable[pl.Series]) -> Transactions:
+    known = {} if tx.attributes is None else tx.attributes.to_dict()
+    known |= {column.name: column for column in columns}
+    return replace(tx, attributes=pl.DataFrame(known)) if known else tx
+
+
+def with_attributes(tx: Transactions, options: Options) -> Transactions:
+    """Add the attributes that come from tables and dicts."""
+    for source in _sources(options.attributes):
+        if isinstance(source, Mapping) and not any(isinstance(v, list) for v in source.values()):
+            for name, values in source.items():
+                if not isinstance(values, str):
+                    lines = _pairs(values, str(name))
+                    tx = with_columns(tx, _matched(tx, lines, options.decimal))
+        else:
+            with explaining_faults(source):
+                tx = with_columns(tx, _matched(tx, _read_table(source, options), options.decimal))
+    return tx
+
+
+def _pairs(values: Any, name: str) -> Lines:
+    if not hasattr(values, "items"):
+        raise BasketryError(f"{name!r} must be a dict of item to value, got {values!r:.60}.")
+    values = dict(values.items())
+    return Lines(pl.DataFrame({"\0": as_series(values), name: as_series(values.values())}))
+
+
+def _read_table(source: Any, options: Options) -> Lines:
+    """A table of attributes, with its key as the first column."""
+    item = as_list(options.item)[:1]
+    spelling = Options(encoding=options.encoding, header=True)
+    found = open_files(source, spelling) if is_file(source) else [as_table(source, records=True)]
+    tables = [
+        part if part is None or isinstance(part, Table) else headed_table(part, spelling)
+        for part in found
+    ]
+    if (first := tables[0]) is None:
+        raise BasketryError(
+            "attributes must be a file, a data frame or a dict like {'price': {'tea': 2.5}}, "
+            f"got {source!r:.60}."
+        )
+    titled = [name for name, title in zip(first.columns, first.titles, strict=True) if title]
+    named = [name for name in titled if name_key(name) in map(name_key, item)]
+    key = (named or first.columns[-1 if first.index_levels else 0 :])[:1]
+    return Lines.load([table for table in tables if table], [*key, *titled])
+
+
+def _matched(tx: Transactions, lines: Lines, decimal: str | None) -> list[pl.Series]:
+    """The columns after the first, with a row for each item of `tx`."""
+    if lines.frame.width < 2:
+        raise BasketryError("A table of attributes needs a column of items and at least one more.")
+    key, *names = lines.frame.columns
+    lines = lines.filter(lines.coded(key).codes != MISSING)
+    keys = per_line(lines, key, as_labels(lines.coded(key).values))
+    frame = pl.DataFrame([keys, *(_typed(lines, name, decimal) for name in names)]).unique()
+    candidates = [tx.labels] if tx.keys is None else [tx.keys, tx.labels]
+    rows = max(
+        (positions_in(own, frame[key]) for own in candidates), key=lambda at: (at >= 0).sum()
+    )
+    if len(tx.labels) and len(keys) and (rows == MISSING).all():
+        raise BasketryError(
+            f"No item has a value for {listed(names)}: items look like "
+            f"{listed(candidates[0][:3].to_list())}, but the keys like {listed(keys[:3].to_list())}"
+            ". In a table, put the items first or name their column like `item`."
+        )
+    clashes = gather(frame[key], rows).filter(gather(frame[key].is_duplicated(), rows))
+    if len(clashes):
+        raise BasketryError(
+            f"The attributes have differing rows for item {clashes[0]!r}. Keep one, or aggregate "
+            "the sales lines, as in attributes={'price': 'median(UnitPrice)'}."
+        )
+    return [gather(frame[name], rows) for name in names]
+
+
+def _typed(lines: Lines, name: str, decimal: str | None) -> pl.Series:
+    values = lines.coded(name).values
+    # Text in a frame or dict was meant as text.
+    guess = lines.grid is not None or values.dtype != pl.String
+    numbers = numeric_values(lines, name, decimal) if guess else None
+    return per_line(lines, name, values.cast(pl.String) if numbers is None else numbers)
+
+
+def given_names(tx: Transactions, label: Any) -> pl.Series:
+    """The name of each item, from a dict or from one of its attributes."""
+    if not isinstance(label, str):
+        return _matched(tx, _pairs(label, "label"), None)[0]
+    columns = [] if tx.attributes is None else tx.attributes.get_columns()
+    for column in columns:
+        if name_key(column.name) == name_key(label):
+            return column
+    raise BasketryError(f"label={label!r} is no column of a long table or of the attributes.")
+
+
+def renamed(tx: Transactions, names: pl.Series) -> Transactions:
+    """Show items by name. One with no name keeps its key, and equal names get theirs added."""
+    keys = tx.labels if tx.keys is None else tx.keys
+    shown = keys.cast(pl.String)
+    labels = as_labels(names).cast(pl.String).fill_null(shown)
+    while (clashes := labels.is_duplicated()).any():
+        labels = (labels + " (" + shown + ")").zip_with(clashes, labels)
+    order = np.argsort(order_labels(labels)[0])
+    attributes = None if tx.attributes is None else tx.attributes[order]
+    return replace(tx.recode(labels), attributes=attributes, keys=keys.gather(order))

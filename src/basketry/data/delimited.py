@@ -1,0 +1,199 @@
+"""Text files of separated cells: their first rows, their columns, or their lines as baskets."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from basketry.data.options import Options
+from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
+from basketry.errors import BasketryError
+
+_HEAD_BYTES = 2**18
+_SEPARATORS = "\t;|,"  # In order of preference: a comma often stands inside a number or a name.
+_SPACES = " "
+_WHOLE_LINES = "\x1f"  # A separator that no text has.
+_QUOTED = re.compile(r'"[^"\n]*"')
+_PREAMBLE = re.compile(r'(?:"?sep=(.)"?[,;]*\r?\n|# .*\n)*')
+_REMARK = r"^(?:#[ \t]|%|@[A-Z]{4})"  # What FIMI and SPMF files put between baskets.
+
+
+class TextFile:
+    def __init__(self, name: str, content: Path | bytes, options: Options) -> None:
+        self.name = name
+        self._encoding = options.encoding
+        self._content = content
+        if options.encoding is not None:
+            self._content = self._decode(self._bytes(), options.encoding).encode()
+        head = self._head()
+        preamble = _PREAMBLE.match(head)
+        assert preamble is not None
+        self.skipped = preamble[0].count("\n")
+        self.start = head[preamble.end() :]
+        self.separator = options.delimiter or preamble[1] or self._find_separator(options)
+        self.rows = self._sample(self.separator)
+
+    def _bytes(self, limit: int = -1) -> bytes:
+        content = self._content
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+            zipped = file.read(2) == b"\x1f\x8b"
+            file.seek(0)
+            return (gzip.GzipFile(fileobj=file) if zipped else file).read(limit)
+
+    def _decode(self, data: bytes, encoding: str = "utf-8", *, final: bool = True) -> str:
+        try:
+            text = codecs.getincrementaldecoder(encoding)().decode(data, final)
+        except UnicodeError as error:
+            line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise self._wrong_encoding(f"line {line:,}") from None
+        except (LookupError, TypeError, AssertionError):
+            raise BasketryError(f"Unknown encoding {encoding!r}. Try 'cp1252'.") from None
+        if "\0" in text:
+            raise self._wrong_encoding("it has zero bytes")
+        return text.removeprefix("\ufeff")
+
+    def _wrong_encoding(self, where: str) -> BasketryError:
+        return BasketryError(
+            f"{self.name} is not {self._encoding or 'UTF-8'} text ({where}). Pass its encoding, "
+            "such as encoding='cp1252' or encoding='utf-16' for files saved on Windows."
+        )
+
+    def _head(self) -> str:
+        """Whole lines from the start of the file."""
+        limit = _HEAD_BYTES
+        while len(data := self._bytes(limit)) == limit and len(data.splitlines()) < 10:
+            limit *= 4
+        head = self._decode(data, final=len(data) < limit)
+        if re.search("\r(?!\n|$)", head):  # Polars takes no lone CR for the end of a line.
+            self._content = re.sub(b"\r+\n?", b"\n", self._bytes())
+            return self._head()
+        return head if len(data) < limit else head[: head.rfind("\n")]
+
+    def text(self) -> str:
+        return self._decode(self._bytes())
+
+    def _sample(self, separator: str) -> Rows:
+        lines = io.StringIO(self.start, newline="")
+        rows = []
+        # A fault is reported when the whole file is read, with its place.
+        with suppress(csv.Error):
+            for row in islice(_cells(lines, separator, strict=False), SAMPLE_ROWS):
+                rows.append(list(map(str.strip, row)))
+        return rows
+
+    def _find_separator(self, options: Options) -> str:
+        lines = [line.strip(" \r") for line in self.start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]]
+        lines = [_QUOTED.sub("_", line) for line in lines if line and not re.match(_REMARK, line)]
+        if lines and all(line[0] + line[-1] in ("[]", "{}") for line in lines):
+            return _WHOLE_LINES
+        present = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+        if wanted := set(map(name_key, options.named_columns)):
+            for mark in [*present, ",", _SPACES]:
+                if any(wanted <= set(map(name_key, row)) for row in self._sample(mark)[:50]):
+                    return mark
+        if not present and (wanted or not lines):
+            return ","
+        spaced = sum(" " in line for line in lines)
+        best = max(present, key=lambda mark: _fitness(mark, lines), default=",")
+        separated = sum(best in line for line in lines)
+        suffixes = Path(self.name.lower()).suffixes
+        if all(re.fullmatch(r"[-0-9 \t]*", line) for line in lines) and (spaced or not present):
+            return _SPACES
+        if 10 * separated < spaced and ".csv" not in suffixes and ".tsv" not in suffixes:
+            return _SPACES
+        if not present and 2 * spaced > len(lines):
+            raise BasketryError(
+                f"The lines of {self.name} have spaces and no other separator. Pass separator=' ' "
+                "if spaces part the items, or separator=',' if each line is one item."
+            )
+        return best
+
+    @cached_property
+    def _has_loose_quotes(self) -> bool:
+        """Whether quotes are padded with spaces, which Polars would keep in the cell."""
+        mark = re.escape(self.separator)
+        return '"' in self.start and bool(re.search(f'(?m)(^|{mark}) +"', self.start))
+
+    def load(self, first_row: int, width: int, positions: list[int]) -> pl.DataFrame:
+        if self.separator != _SPACES and not self._has_loose_quotes:
+            with suppress(pl.exceptions.ComputeError):
+                return self._scan(self._content, self.separator, first_row, width, positions)
+        # Polars wants strict quoting. The csv module also takes 12" pizza, and locates faults.
+        tidy = io.StringIO("\n" * self.skipped)
+        tidy.seek(self.skipped)
+        rows = self._parsed(self.text().split("\n", self.skipped)[-1])
+        csv.writer(tidy, lineterminator="\n").writerows(rows)
+        return self._scan(tidy.getvalue().encode(), ",", first_row, width, positions)
+
+    def _scan(
+        self, content: Path | bytes, separator: str, first: int, width: int, positions: list[int]
+    ) -> pl.DataFrame:
+        # Unless it is asked for a column past the last, Polars stops reading each line early, and
+        # then misses surplus cells and lines that a stray quote has swallowed.
+        names = [str(position) for position in range(width + 1)]
+        scan = pl.scan_csv(
+            content,
+            has_header=False,
+            separator=separator,
+            skip_lines=self.skipped,
+            schema=dict.fromkeys(names, pl.String),
+            missing_columns="insert",
+            extra_columns="ignore",
+            truncate_ragged_lines=True,
+            raise_if_empty=False,
+            glob=False,
+        )
+        surplus = pl.col(names[-1]).str.contains(r"\S").fill_null(False)
+        frame = scan.select(*(names[position] for position in positions), surplus).collect()[first:]
+        if frame[names[-1]].any():
+            row = self.skipped + first + frame[names[-1]].arg_true()[0] + 1
+            raise BasketryError(
+                f"Row {row:,} of {self.name} has more than {width} cells, the number of columns. "
+                f"Put quotes around a cell that holds {self.separator!r}."
+            )
+        return frame.drop(names[-1])
+
+    def _parsed(self, text: str) -> Rows:
+        if self.separator != _SPACES:
+            mark = re.escape(self.separator)
+            text = re.sub(f'(?<!")" +(?={mark}|\r?\n|$)', '"', text)
+        rows: Rows = []
+        try:
+            rows.extend(_cells(io.StringIO(text, newline=""), self.separator, strict=True))
+        except csv.Error:
+            raise BasketryError(
+                f"Row {self.skipped + len(rows) + 1:,} of {self.name} has a quote that is not "
+                'closed at the end of its cell. Close it, and write a quote in a cell as "".'
+            ) from None
+        return rows
+
+    def row_cells(self) -> pl.Series:
+        text = self.text().split("\n", self.skipped)[-1]
+        if self.separator == _SPACES:
+            text = text.replace("\t", " ")
+            if any(mark in text for mark in "#%@"):
+                text = re.sub(f"(?m){_REMARK}.*", "", text)
+        if '"' in text:
+            return pl.Series("items", self._parsed(text), pl.List(pl.String))
+        lines = pl.Series("items", [text.removesuffix("\n")]).str.split("\n").explode()
+        return lines.str.split(self.separator)
+
+
+def _cells(lines: io.StringIO, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _fitness(mark: str, lines: list[str]) -> tuple[float, bool]:
+    """In how many lines a separator stands, and whether it gives them equal widths."""
+    counts = Counter(line.count(mark) for line in lines)
+    regular = max(n for count, n in counts.items() if count) >= 0.9 * len(lines)
+    return (len(lines) if regular else len(lines) - counts[0]), regular

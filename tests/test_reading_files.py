@@ -1,0 +1,155 @@
+import gzip
+import io
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import basketry as bk
+
+INPUTS = Path(__file__).parent / "cases" / "inputs"
+CASES = json.loads((INPUTS / "inputs.json").read_text(encoding="utf-8"))
+LONG = {"basket": "Order ID", "item": "Product"}
+SALES = pl.DataFrame({"Order ID": ["1", "1", "2"], "Product": ["tea", "jam", "tea"]})
+BASKETS = [["jam", "tea"], ["tea"]]
+
+
+def baskets_of(tx):
+    labels = tx.labels.to_list()
+    rows = zip(tx.baskets.offsets[:-1], tx.baskets.offsets[1:], strict=True)
+    return [[labels[code] for code in sorted(tx.baskets.values[a:b])] for a, b in rows]
+
+
+def read(text, **options):
+    return bk.transactions(io.StringIO(text), **options)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+def test_sample_files(case):
+    expected = case["expected"]
+    if "error_mentions" in expected:
+        with pytest.raises(bk.BasketryError) as error:
+            bk.transactions(INPUTS / case["file"], **case["options"])
+        assert all(word in str(error.value) for word in expected["error_mentions"])
+        return
+    for layout in (None, case["layout"]):
+        tx = bk.transactions(INPUTS / case["file"], **{"layout": layout} | case["options"])
+        assert (len(tx), tx.item_counts()) == (expected["baskets"], expected["items"])
+
+
+@pytest.mark.parametrize(
+    "name", sorted({case["file"] for case in CASES if case["layout"] in ("long", "table")})
+)
+def test_a_table_is_never_taken_for_baskets(name):
+    with pytest.raises(bk.BasketryError, match=r"basket=|encoding"):
+        bk.transactions(INPUTS / name)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("1,tea\n1,jam\n2,tea\n", "header=False"),
+        ("1,17\n1,23\n2,17\n3,5\n", "header=False"),
+        ("ann,tea\nann,jam\nbo,tea\n", "header=False"),
+        ("Kunde;Ware\nann;tea\nann;jam\nbo;tea\n", "basket="),
+        ("a,b\n1,17\n1,23\n2,17\n", "basket="),
+        ("Order ID,Product\n1,tea\n1,jam\n", "basket='Order ID', item='Product'"),
+        ("1,0,1\n0,1,1\n1,1,0\n", "onehot"),
+        ("T1,a,b\nT2,a\nT3,b,c,d\nT4,a,c\n", "start with an id"),
+        ("1 2 -1 3 -1 -2\n", "sequences"),
+        ("\n\n", "empty"),
+    ],
+)
+def test_unclear_files_are_refused(text, advice):
+    with pytest.raises(bk.BasketryError, match=advice):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Order ID\tProduct\n1\ttea\n1\tjam\n2\ttea",
+        "Order ID|Product\r1|tea\r1|jam\r2|tea\r",
+        "sep=;\nOrder ID;Product\n1;tea\n1;jam\n2;tea\n",
+        '"Order ID", "Product"\n"1" , "tea"\n1, "jam"\n2, tea\n',
+        "\nSales\n\nOrder ID,Product,\n1,tea,\n\n,,\n1,jam,\n2,tea,\nTotal,,\n",
+        "Order ID,Product\n1,tea\n1,jam\nOrder ID,Product\n2,tea\n",
+        'Order ID,Product,Note\n1,tea,12" pot\n1,jam,\n2,tea,5" pot\n',
+        'Order ID,Product,Note\n1,tea,"two\nlines"\n1,jam,\n2,tea,\n',
+        '{"Order ID": 1, "Product": ["tea", "jam"]}\n{"Order ID": 2, "Product": ["tea"]}\n',
+        'Order ID,Product\n1,"tea, jam"\n2,tea\n',
+    ],
+)
+def test_spellings_of_a_long_table(text):
+    assert baskets_of(read(text, **LONG)) == BASKETS
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("tea jam\ntea\n", {}),
+        ("# notes\ntea;jam\ntea\n", {}),
+        ("items\n\"['tea', 'jam']\"\n['tea']\n", {}),
+        ('["tea", "jam"]\n["tea"]\n', {}),
+        (",0,1\n0,tea,jam\n1,tea,\n", {}),
+        ("id,tea,jam\n7,x,x\n8,x,\n", {}),
+        ("id,goods\n7,tea+jam\n8,tea\n", {"item": "goods", "item_separator": "+"}),
+        ("1,tea\n1,jam\n2,tea\n", {"header": False, "basket": "column_1", "item": "column_2"}),
+        ("T1,tea,jam\nT2,tea\n", {"header": False, "basket": "column_1", "layout": "baskets"}),
+    ],
+)
+def test_spellings_of_baskets(text, options):
+    assert baskets_of(read(text, **options)) == BASKETS
+
+
+def test_a_first_basket_is_not_taken_for_a_header():
+    assert len(read("I1,I2,I3\nI2,I4\nI1,I3\n")) == 3
+    assert len(read("caviar,truffle,gin\ntea,jam\njam\njam,tea\n")) == 4
+
+
+def test_a_surplus_cell_is_refused_with_its_row():
+    with pytest.raises(bk.BasketryError, match=r"Row 3 .* more than 3 cells"):
+        read("Order ID,Product,Price\n1,tea,2\n1,milk, whole,3\n", **LONG)
+
+
+def test_an_item_column_alone_is_not_a_long_table():
+    with pytest.raises(bk.BasketryError, match="basket="):
+        read(SALES.write_csv(), item="Product")
+
+
+def test_formats_globs_and_standard_input(tmp_path, monkeypatch):
+    SALES.write_parquet(tmp_path / "s.parquet")
+    SALES.write_ndjson(tmp_path / "s.jsonl")
+    SALES.write_excel(tmp_path / "s[1].xlsx")
+    (tmp_path / "s.csv.gz").write_bytes(gzip.compress(SALES.write_csv().encode()))
+    SALES[:1].write_csv(tmp_path / "part1.csv")
+    SALES[1:, ::-1].write_csv(tmp_path / "part2.csv", separator=";")
+    for name in ("s.parquet", "s.jsonl", "s[1].xlsx", "s.csv.gz", "part*.csv"):
+        assert baskets_of(bk.transactions(str(tmp_path / name), **LONG)) == BASKETS
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(SALES.write_csv().encode())))
+    assert baskets_of(bk.transactions("-", **LONG)) == BASKETS
+
+
+def test_faults_far_into_a_file_are_found(tmp_path):
+    body = b"Order ID,Product\n" + b"".join(b"%d,tea\n" % number for number in range(60_000))
+    path = tmp_path / "sales.csv"
+    for content, cause in [
+        (body + b"1,caf\xe9\n", "line 60,002.*encoding"),
+        (body + b'1,"jam\n2,tea\n', "Row 60,002.*quote"),
+        (gzip.compress(body)[:-2000], "Cannot read"),
+    ]:
+        path.write_bytes(content)
+        with pytest.raises(bk.BasketryError, match=cause):
+            bk.transactions(path, **LONG)
+
+
+def test_several_sheets_need_a_choice(tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(tmp_path / "s.xlsx") as book:
+        SALES[:1].write_excel(book, "May")
+        SALES.write_excel(book, "June", position="B3")
+    with pytest.raises(bk.BasketryError, match="'May', 'June'"):
+        bk.transactions(tmp_path / "s.xlsx", **LONG)
+    assert baskets_of(bk.transactions(tmp_path / "s.xlsx", sheet="june", **LONG)) == BASKETS
