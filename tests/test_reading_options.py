@@ -38,7 +38,7 @@ def test_every_source_gives_the_same_baskets(seed):
     )
     sources = [rows, map(tuple, rows), map(np.array, rows), column, column.to_frame(), matrix]
     sources += [pa.array(rows), pd.Series(map(set, rows)), sparse.coo_array(matrix), matrix > 0]
-    sources.append(pd.DataFrame(rows))
+    sources.append(pd.DataFrame([row + [None] * (5 - len(row)) for row in rows]))
     for source in sources:
         assert baskets_of(bk.transactions(source)) == expected
     for frame in (long, long.lazy(), long.to_pandas(), long.to_arrow(), long.to_dicts()):

@@ -126,7 +126,7 @@ def _entries(lines: Lines, plan: Plan, owners: Owners, options: Options, origin:
         return layouts.joined(_properties(lines, [*names, *as_list(options.dimensions)], options))
     if len(names) > 1 or options.item_separator or layouts.is_list(lines.frame[names[0]]):
         return layouts.listed_items(lines, names, options.item_separator)
-    one_line_each = owners.count == len(lines)
+    one_line_each = owners.size == len(lines)
     if options.layout == "long" or (plan.layout == "long" and not one_line_each):
         return layouts.single_items(lines, names[0])
     entries = layouts.listed_items(lines, names, None)
@@ -160,7 +160,7 @@ def _grouped(
         names = as_list(options.dimensions)
         entries = layouts.joined([entries, *_properties(lines, names, options)])
     homes = owners.baskets if entries.lines is None else owners.baskets[entries.lines]
-    baskets, labels = encode(group(homes, entries.items.codes, owners.count), entries.items.values)
+    baskets, labels = encode(group(homes, entries.items.codes, owners.size), entries.items.values)
     if not options.dimensions:
         filled = np.count_nonzero(entries.items.codes != MISSING)
         origin.drop(int(filled) - len(baskets.values), "repeats of an item in a basket")

@@ -82,7 +82,7 @@ def as_series(values: Any) -> pl.Series:
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             return pl.Series(values.to_numpy())
         try:
-            return pl.from_pandas(values.reset_index(drop=True).rename(""))  # type: ignore[no-any-return]
+            return pl.Series("", values)
         except (TypeError, ValueError, OverflowError):
             values = values.astype(object).where(values.notna(), None)
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":

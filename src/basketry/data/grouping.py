@@ -21,7 +21,7 @@ _NEVER = np.iinfo(np.int64).max
 class Owners(NamedTuple):
     baskets: Ints
     """The basket of each line as int32, numbered in order of first appearance."""
-    count: int
+    size: int
 
 
 def find_owners(lines: Lines, names: list[str], options: Options) -> Owners:
@@ -100,7 +100,7 @@ def _weights(lines: Lines, name: str, owners: Owners, decimal: str | None) -> In
 
 def _earliest(lines: Lines, name: str, values: pl.Series, owners: Owners) -> Ints:
     """A till stamps each line as it is scanned, so a basket's time is that of its first."""
-    times = np.full(owners.count, _NEVER)
+    times = np.full(owners.size, _NEVER)
     stamps = _whole(lines, name, values, "a date or a whole number", _NEVER)
     np.minimum.at(times, owners.baskets, stamps)
     _refuse_unknown(lines, name, times == _NEVER, owners)
@@ -109,7 +109,7 @@ def _earliest(lines: Lines, name: str, values: pl.Series, owners: Owners) -> Int
 
 def _agreed(lines: Lines, name: str, values: Ints, owners: Owners) -> Ints:
     """The value that each basket's lines share, apart from those where it is MISSING."""
-    shared = np.full(owners.count, MISSING, values.dtype)
+    shared = np.full(owners.size, MISSING, values.dtype)
     np.maximum.at(shared, owners.baskets, values)
     differs = (values != shared[owners.baskets]) & (values != MISSING)
     if differs.any():
