@@ -52,7 +52,10 @@ def rule(lhs, rhs, counts):
 class RandomWhere:
     """One text over items `range(n_items)`, with `attributes` to give to the library."""
 
-    def __init__(self, seed, n_items, sides=("items",), measures=("count", "support")):
+    def __init__(
+        self, seed, n_items, sides=("items",), measures=("count", "support"), sample_size=4
+    ):
+        self.sample_size = min(sample_size, n_items)
         self.rng = rng = random.Random(seed)
         self.items, self.sides, self.measures = range(n_items), sides, measures
         step = rng.choice([1, 1, Fraction(1, 10), Fraction(1, 100)])
@@ -130,7 +133,7 @@ class RandomWhere:
     def _bound(self):
         """A limit near the value on some pattern, so that ties happen."""
         number = self._number()
-        sizes = {side: self.rng.randint(1, min(4, len(self.items))) for side in self.sides}
+        sizes = {side: self.rng.randint(1, self.sample_size) for side in self.sides}
         sample = Pattern({side: self.rng.sample(self.items, n) for side, n in sizes.items()}, {})
         try:
             limit = f"{float(number[1](sample)):.3f}"

@@ -36,7 +36,7 @@ def fold_lists(fold: Fold, values: Ints, parts: Sequence[Ragged]) -> Ints:
     stamps = np.full(int(values.max(initial=0)) + 1 if fold is Fold.DISTINCT else 0, -1)
     folded = np.empty(len(parts[0]), np.int64)
     second = others[0] if others else None
-    _fold_lists(int(fold), values, first, second, np.empty(longest, np.int64), stamps, folded)
+    _fold_lists(int(fold), values, first, second, np.zeros(longest + 1, np.int64), stamps, folded)
     return folded
 
 

@@ -96,6 +96,9 @@ class Part:
     text: str
     condition: Condition
 
+    sides: frozenset[str]
+    """What it looks at. A measure counts as WHOLE."""
+
 
 @dataclass(frozen=True, eq=False)
 class Where:

@@ -58,15 +58,17 @@ class _Reader:
         self._lacking = np.zeros(len(vocabulary.labels), np.bool_)
         self._incomplete: dict[str, None] = {}
         self._absent: dict[Value, None] = {}
+        self._sides_named: set[str] = set()
         # Within a call such as any(...), `and`, `or` and `not` join tests on the same item.
         self._calls_open = 0
 
     def where(self) -> Where:
-        tree = self._source.tree
-        joined = isinstance(tree, ast.BoolOp) and isinstance(tree.op, ast.And)
-        nodes = tree.values if isinstance(tree, ast.BoolOp) and joined else [tree]
-        parts = tuple(Part(self._source.of(node), self._condition(node)) for node in nodes)
+        parts = tuple(map(self._part, self._source.parts))
         return Where(self._source.text, parts, self._lacking, self._vocabulary.sides, self._notes())
+
+    def _part(self, node: ast.expr) -> Part:
+        self._sides_named.clear()
+        return Part(self._source.of(node), self._condition(node), frozenset(self._sides_named))
 
     def _notes(self) -> tuple[str, ...]:
         notes = []
@@ -143,6 +145,7 @@ class _Reader:
     def _name(self, node: ast.Name, side: str) -> Operand:
         vocabulary, spelled = self._vocabulary, self._source.of(node)
         typed = spelled.strip("`")
+        self._sides_named.add(spelled.lower() if spelled.lower() in SIDES else side)
         attribute = find_name(typed, self._attributes)
         measure = find_name(typed, vocabulary.measures) if side == WHOLE else None
         if measure and not (attribute and (self._calls_open or spelled != typed)):

@@ -46,6 +46,12 @@ class Source:
         self.tree = self._parse("".join(map(self._masked, _TOKEN.finditer(self.text))))
         self._check_nesting()
 
+    @property
+    def parts(self) -> list[ast.expr]:
+        """The conditions that `and` joins at the top, or else the whole."""
+        tree = self.tree
+        return tree.values if isinstance(tree, ast.BoolOp) and type(tree.op) is ast.And else [tree]
+
     def of(self, node: ast.expr) -> str:
         return self.text[node.col_offset : node.end_col_offset]
 

@@ -13,6 +13,7 @@ from basketry.engine.columns import Chunk, Column, Ragged, code_type, concat_chu
 from basketry.errors import BasketryError
 from basketry.results.itemsets import Itemsets
 from basketry.results.labelling import as_series
+from basketry.results.pairs import Pairs
 from basketry.results.parquet import (
     CHECKSUM_KEY,
     FORMAT_VERSION,
@@ -24,7 +25,7 @@ from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath, checked_path
 from basketry.results.rules import Rules
 
-_CLASSES: dict[str, type[Patterns]] = {result.noun: result for result in (Itemsets, Rules)}
+_CLASSES: dict[str, type[Patterns]] = {result.noun: result for result in (Itemsets, Pairs, Rules)}
 _PARQUET_MARK = b"PAR1"
 _ONLY_OWN_FILES = "Only a result that basketry wrote to a .parquet file can be loaded."
 

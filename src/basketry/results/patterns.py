@@ -144,7 +144,7 @@ class Patterns:
     def vocabulary(self) -> Vocabulary:
         """The names that a `where` may use on these patterns."""
         stored = [name for name, column in self.chunk.items() if not isinstance(column, Ragged)]
-        measures = dict.fromkeys([*stored, *self.measures])
+        measures = dict.fromkeys([*stored, *self.measures, "length"])
         sides = SIDES if "lhs" in self.chunk else (WHOLE,)
         return Vocabulary(self.labels, self.attributes, measures, sides)
 

@@ -1,0 +1,192 @@
+"""Decides how each part of a `where` reaches the search for sets of items.
+
+A part is dealt with at the first of these stages that can decide it: selecting items, limiting
+the length, bounding the search, and testing what the search found.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.engine.aggregates import Fold
+from basketry.engine.bounds import MOST_TERMS, Atom, Bounds, Term
+from basketry.engine.spans import Ints
+from basketry.query.classes import class_of
+from basketry.query.conditions import WHOLE, AllOf, Comparison, Condition, Measure, Part, Where
+from basketry.query.inequalities import Clause, Inequality, formula_of, touching
+from basketry.query.ratios import MIRRORED, Flags
+from basketry.query.selecting import Selection
+from basketry.query.thresholds import least_count
+
+# Barring items can tighten other clauses. Later rounds seldom add anything that the search,
+# which repeats this at every node, would not find at once.
+_ROUNDS = 3
+# Growing from the required items upsets the order by count, which pays only if they are few.
+_MOST_REQUIRED = 0.5
+
+
+@dataclass(eq=False)
+class PartPlan:
+    """What becomes of one part."""
+
+    part: Part
+    nature: str
+
+    is_decided: bool
+    """Whether every pattern that the search gives meets the part."""
+
+    steps: dict[str, None] = field(default_factory=dict)
+    """How it is pushed, in words."""
+
+    barred_items: int = 0
+    limits_length: bool = False
+
+    clauses: list[tuple[Bounds, int]] = field(default_factory=list)
+    """Its clauses among the bounds."""
+
+
+class Demand(NamedTuple):
+    """A clause that is still to be dealt with, and the part that it comes from."""
+
+    origin: PartPlan
+    clause: Clause
+
+
+@dataclass(frozen=True, eq=False)
+class SetPlan:
+    """What an itemset search is told."""
+
+    candidates: Flags
+    min_length: int
+    max_length: int
+    bounds: Bounds | None
+    tiers: Ints | None
+
+
+def first_selection(where: Where, frequent: Flags, longest: int) -> Selection:
+    sides = dict.fromkeys([WHOLE, *where.sides])
+    return Selection(dict.fromkeys(sides, frequent & ~where.lacking), dict.fromkeys(sides, longest))
+
+
+def plan_parts(where: Where, selection: Selection) -> tuple[list[PartPlan], list[Demand]]:
+    plans, demands = [], []
+    for part in where.parts:
+        formula = formula_of(part.condition, selection.allowed)
+        plans.append(plan := PartPlan(part, class_of(formula, selection.allowed), formula.exact))
+        demands += [Demand(plan, clause) for clause in formula.clauses]
+    return plans, demands
+
+
+def left_to_test(plans: Sequence[PartPlan]) -> Condition | None:
+    conditions = tuple(plan.part.condition for plan in plans if not plan.is_decided)
+    return AllOf(conditions) if conditions else None
+
+
+def measure_floor(plans: Sequence[PartPlan], name: str) -> float:
+    """The highest value that parts such as `support >= 0.1` demand of a measure, or else 0."""
+    floor = 0.0
+    for plan in plans:
+        match plan.part.condition:
+            case Comparison(sign, Measure(measure), Fraction() as value):
+                pass
+            case Comparison(sign, Fraction() as value, Measure(measure)):
+                sign = MIRRORED[sign]
+            case _:
+                continue
+        if measure == name and sign in (">", ">=", "=="):
+            plan.nature = "threshold"
+            plan.steps[f"raises the least {name}"] = None
+            floor = max(floor, float(min(abs(value), Fraction(2**62))) * (value > 0))
+    return floor
+
+
+def count_floor(plans: Sequence[PartPlan], total: int) -> int:
+    """A count that every pattern must reach."""
+    by_support = least_count(min(measure_floor(plans, "support"), 1), total)
+    return max(by_support, int(min(measure_floor(plans, "count"), total)))
+
+
+def select_items(selection: Selection, demands: Sequence[Demand]) -> list[Demand]:
+    """Narrow the selection, and return the clauses that this does not decide."""
+    for _ in range(_ROUNDS):
+        changed = False
+        for origin, clause in demands:
+            if n_barred := selection.narrow(clause):
+                origin.barred_items += n_barred
+                changed = True
+            if lengths := selection.length_range(clause):
+                side, _, longest = lengths
+                if longest < selection.longest[side]:
+                    selection.longest[side], changed = longest, True
+                    origin.limits_length = True
+        left = ((origin, selection.undecided(clause)) for origin, clause in demands)
+        demands = [Demand(origin, clause) for origin, clause in left if clause is not None]
+        if not changed:
+            break
+    return list(demands)
+
+
+def plan_sets(selection: Selection, demands: Sequence[Demand]) -> SetPlan:
+    """Push clauses that are all about the whole set."""
+    min_length, bounded = 1, []
+    for demand in select_items(selection, demands):
+        if (lengths := selection.length_range(demand.clause)) and lengths[1] > 1:
+            min_length = max(min_length, lengths[1])
+            demand.origin.limits_length = True
+        else:
+            bounded.append(demand)
+    allowed, longest = selection.allowed[WHOLE], selection.longest[WHOLE]
+    if selection.is_empty or min_length > longest or not all(clause for _, clause in bounded):
+        return SetPlan(np.zeros_like(allowed), 1, 1, None, None)
+    tiers, bounded = _growth_order(selection, bounded)
+    return SetPlan(allowed, min_length, longest, _bounds(bounded, allowed), tiers)
+
+
+def _growth_order(selection: Selection, demands: list[Demand]) -> tuple[Ints | None, list[Demand]]:
+    """Put the fewest items of which one is needed first: no branch starts from any other."""
+    needs = [(selection.required(demand.clause), demand) for demand in demands]
+    known = [(items, demand) for items, demand in needs if items is not None]
+    if not known:
+        return None, demands
+    required, (origin, clause) = min(known, key=lambda need: int(need[0].sum()))
+    if required.sum() > _MOST_REQUIRED * selection.allowed[WHOLE].sum():
+        return None, demands
+    origin.steps[f"grows sets from {int(required.sum()):,} of the items"] = None
+    if any(limit <= 0 for _, limit in clause):
+        # The empty path meets such a clause, so the search has to be told that no set does.
+        demands = [Demand(origin, (touching(required, WHOLE),)), *demands]
+    return (~required).astype(np.int32), demands
+
+
+def _bounds(demands: Sequence[Demand], allowed: Flags) -> Bounds | None:
+    clauses: list[list[Atom]] = []
+    bounds, n_terms = Bounds(clauses, len(allowed)), 0
+    for origin, clause in demands:
+        atoms = [_atom(inequality, allowed) for inequality in clause]
+        size = sum(len(atom.terms) for atom in atoms)
+        if n_terms + size > MOST_TERMS:
+            origin.is_decided = False
+            continue
+        n_terms += size
+        origin.clauses.append((bounds, len(clauses)))
+        clauses.append(atoms)
+    return bounds if clauses else None
+
+
+def _atom(inequality: Inequality, allowed: Flags) -> Atom:
+    """A sum of mixed signs becomes a gain and a loss."""
+    terms = []
+    for fold, factor, values, _ in inequality.summands:
+        values = np.where(allowed, values, -1 if fold is Fold.DISTINCT else 0)
+        if fold is Fold.SUM:
+            halves = ((sign, np.maximum(sign * values, 0)) for sign in (1, -1))
+            terms += [Term(fold, sign * factor, half) for sign, half in halves if half.any()]
+        elif fold is Fold.DISTINCT:
+            groups, numbers = np.unique(values, return_inverse=True)
+            terms.append(Term(fold, factor, numbers - int(groups[0] < 0)))
+        else:
+            terms.append(Term(fold, factor, values))
+    return Atom(terms, inequality.limit)
