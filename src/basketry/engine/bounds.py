@@ -129,12 +129,14 @@ def _measure_groups(
     """A step is 1 + the place of the first candidate of the same new group, or 0 for none."""
     low = added = 0
     for entry in path:
-        if (group := groups[entry >> 32]) >= 0:
+        group = groups[entry >> 32]
+        if group >= 0:
             low += leaders[group] == 0
             leaders[group] = -1
     for place, item in enumerate(items):
         steps[place] = 0
-        if (group := groups[item]) >= 0:
+        group = groups[item]
+        if group >= 0:
             if leaders[group] == 0:
                 leaders[group] = place + 1
                 added += 1
