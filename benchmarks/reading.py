@@ -105,8 +105,9 @@ def main() -> None:
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
     arguments = parser.parse_args()
     clock = "process_time" if arguments.cpu else "perf_counter"
+    met = compare_files(arguments.lines, clock)  # First: a child inherits this process's peak.
     compare_lists(clock)
-    if not compare_files(arguments.lines, clock):
+    if not met:
         sys.exit(f"Reading took over {TARGET_RATIO} times as long as with Polars.")
 
 

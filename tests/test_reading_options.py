@@ -191,3 +191,27 @@ def test_bins(rule, expected):
     frame = pl.DataFrame({"gain": [0] * 16 + [10, 20, 30, 40, None]})
     tx = bk.transactions(frame, layout="table", bins={"Gain": rule})
     assert tx.item_counts() == {f"gain={name}": count for name, count in expected.items()}
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+@pytest.mark.parametrize("odd_id", ["7", "07", "+7", "C7"])
+def test_large_tables_keep_their_ids_apart(shuffle, odd_id):
+    ids = [str(1 + line // 3) for line in range(210_000)] + [odd_id]
+    frame = pl.DataFrame({"id": ids, "sku": [f"s{line % 11}" for line in range(len(ids))]})
+    frame = frame.sample(fraction=1, shuffle=shuffle, seed=0)
+    tx = bk.transactions(frame, basket="id", item="sku")
+    assert len(tx) == len(set(ids))
+    assert tx.item_counts() == dict(frame.unique()["sku"].value_counts().rows())
+
+
+def test_integers_of_every_size():
+    rows = [[0, 1, 256, 257, 65_535], [2**30 - 1], [2**30], [-5], [2**63]]
+    for row in rows:
+        assert baskets_of(bk.transactions([row, [3, 3]])) == [row, [3]]
+
+
+def test_unseen_differences_and_titles():
+    tx = read("May report\n\ncaf\u00e9,green tea\ncafe\u0301\ngreen\xa0tea,caf\u00e9\n")
+    assert (len(tx), tx.item_counts()) == (3, {"caf\u00e9": 3, "green tea": 2})
+    with pytest.raises(bk.BasketryError, match="'qty' holds Int64"):
+        sales(rows="qty > '2024-01-01'")

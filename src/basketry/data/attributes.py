@@ -15,7 +15,7 @@ from basketry.data.files import explaining_faults, is_file, open_files
 from basketry.data.frames import as_series, as_table
 from basketry.data.model import Transactions
 from basketry.data.options import Options, as_list, listed
-from basketry.data.tables import Lines, Table, name_key
+from basketry.data.tables import Lines, Table, name_key, tidied
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
@@ -134,7 +134,8 @@ def _matched(tx: Transactions, lines: Lines, decimal: str | None) -> list[pl.Ser
     frame = pl.DataFrame([keys, *(_typed(lines, name, decimal) for name in names)]).unique()
     candidates = [tx.labels] if tx.keys is None else [tx.keys, tx.labels]
     rows = max(
-        (positions_in(own, frame[key]) for own in candidates), key=lambda at: (at >= 0).sum()
+        (positions_in(tidied(own.cast(pl.String)), frame[key]) for own in candidates),
+        key=lambda at: (at >= 0).sum(),
     )
     if len(tx.labels) and len(keys) and (rows == MISSING).all():
         raise BasketryError(

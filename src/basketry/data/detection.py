@@ -15,7 +15,7 @@ from basketry.data.tables import Grid, Rows, Table, extent, find_header, name_ke
 from basketry.errors import BasketryError
 
 PRESENT = {"1", "1.0", "1,0", "true", "t", "yes", "y", "x", "wahr", "vrai"}
-ABSENT = {"0", "0.0", "0,0", "false", "f", "no", "n", "?", "", "-", "falsch", "faux"}
+ABSENT = {"0", "0.0", "0,0", "false", "f", "no", "n", "?", "", "-", "na", "nan", "falsch", "faux"}
 MIN_ZERO_SHARE = 0.2
 """Numbers above 1 are taken for quantities, not item numbers, if this many cells are zero."""
 
@@ -54,6 +54,16 @@ def headed_table(grid: Grid, options: Options) -> Table | None:
     if options.layout is None:
         _refuse_other_shapes(grid)
     return None
+
+
+def title_rows(rows: Rows) -> int:
+    """How many rows above headerless baskets are a title: lone cells, set off by a blank row."""
+    gap = next((at for at, row in enumerate(rows[:5]) if not any(row)), 0)
+    titles, body = rows[:gap], [row for row in rows[gap:] if any(row)]
+    filled = "".join("x" if any(row) else " " for row in rows[gap:]).strip()
+    cells = set(chain.from_iterable(body))
+    alone = all(extent(row) == 1 and row[0] not in cells for row in titles)
+    return gap if alone and len(filled) > 2 and " " not in filled else 0
 
 
 def _is_header(table: Table, *, baskets: bool) -> bool:
@@ -167,7 +177,7 @@ def plan_table(table: Table, options: Options) -> Plan:
     body = [cells.get(at, []) for at in free]
     if layout is None and not lists and _is_onehot(names, body):
         return Plan("onehot", names)
-    numbered = _numbered(names)
+    numbered = _numbered([table.titles[at] for at in free] if any(table.titles) else names)
     rows = [
         list(row) for row in zip(*(cells.get(at, []) for at in table.find(numbered)), strict=False)
     ]
@@ -226,7 +236,7 @@ def _is_known_name(title: str) -> bool:
 def _numbered(titles: list[str]) -> list[str]:
     """The titles that count up like Item 1, Item 2, if there are such."""
     found = {title: int(m[1]) for title in titles if (m := _NUMBERED.fullmatch(name_key(title)))}
-    numbers = list(found.values())
+    numbers = sorted(found.values())
     counts_up = len(numbers) > 1 and numbers[0] <= 2
     return list(found) if counts_up and all(b == a + 1 for a, b in pairwise(numbers)) else []
 

@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from basketry.engine.columns import Ragged, offsets_of
+from basketry.engine.columns import Ragged
 from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 
 MISSING = -1
 """The code of an empty cell."""
 
+_BLOCK = 2**16  # NumPy widens indices before it uses them. A block of them stays in the cache.
+_TABLE_TYPES = (pl.Int32, pl.Int64, pl.UInt32)  # Close values of these index a table, unhashed.
 _DIGITS = 20  # Runs of digits are padded to this width, which holds any 64-bit number.
 
 
@@ -42,7 +44,12 @@ class Coded(NamedTuple):
 
 def look_up(table: Ints, codes: Ints, missing: int = MISSING) -> Ints:
     """`table[codes]`, with `missing` where the code is MISSING."""
-    return np.append(table, table.dtype.type(missing))[codes]
+    found = np.empty(len(codes), table.dtype)
+    table = np.append(table, table.dtype.type(missing))
+    for start in range(0, len(codes), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        table.take(codes[block], out=found[block], mode="wrap")
+    return found
 
 
 def gather(values: pl.Series, codes: Ints) -> pl.Series:
@@ -52,14 +59,54 @@ def gather(values: pl.Series, codes: Ints) -> pl.Series:
 
 def factorize(column: pl.Series) -> Coded:
     """Code a column of any flat type. The order of the values is arbitrary."""
+    if column.dtype == pl.String and _comes_in_runs(column):
+        opens = column.ne_missing(column.shift())
+        opens[0] = True
+        runs = _coded_cells(column.filter(opens))
+        lengths = np.diff(opens.arg_true().to_numpy(), append=len(column))
+        return Coded(np.repeat(runs.codes, lengths), runs.values)
+    return _coded_cells(column)
+
+
+def _comes_in_runs(column: pl.Series) -> bool:
+    """Whether neighbours are mostly equal, like the ids in a sales file: then few need hashing."""
+    if len(column) < _BLOCK:
+        return False
+    return 2 * (column[:_BLOCK] == column[:_BLOCK].shift()).sum() > _BLOCK
+
+
+def _plain_integers(texts: pl.Series) -> pl.Series | None:
+    """The texts as numbers, if no two of them (like 7, 07 and +7) could be the same number."""
+    if len(texts) < _BLOCK or texts[:100].cast(pl.Int64, strict=False).has_nulls():
+        return None
+    numbers = texts.cast(pl.Int64, strict=False)
+    return (
+        numbers if numbers.null_count() == texts.null_count() and str(texts.min()) >= "1" else None
+    )
+
+
+def _coded_cells(column: pl.Series) -> Coded:
     if column.dtype == pl.String:
-        categories = pl.Categories.random()
-        column = column.cast(pl.Categorical(categories))
-        return Coded(_as_codes(column.to_physical()), categories.to_series().alias(column.name))
+        if (integers := _plain_integers(column)) is not None:
+            codes, values = _coded_cells(integers)
+            return Coded(codes, values.cast(pl.String))
+        categories = pl.Categorical(pl.Categories.random())
+        column = column.cast(categories)  # The categories last only as long as this column.
+        codes = _as_codes(column.to_physical())
+        numbers = pl.int_range(codes.max(initial=MISSING) + 1, dtype=pl.UInt32, eager=True)
+        return Coded(codes, numbers.cat.to(categories).cast(pl.String).alias(column.name))
+    if column.dtype in _TABLE_TYPES and len(column) and not column.has_nulls():
+        cells = column.to_numpy()
+        lowest = cells.min()
+        if (span := int(cells.max()) - int(lowest) + 1) <= 2 * len(cells):
+            steps = (cells - lowest).astype(np.int32)
+            used = occurring(steps, span)
+            values = pl.Series(column.name, np.flatnonzero(used) + lowest, column.dtype)
+            return Coded(look_up(np.cumsum(used, dtype=np.int32) - 1, steps), values)
     if column.dtype in (pl.Categorical, pl.Enum):
-        numbers = factorize(column.to_physical())
-        values = numbers.values.cat.to(column.dtype).cast(pl.String)
-        return Coded(numbers.codes, values.alias(column.name))
+        inner = factorize(column.to_physical())
+        values = inner.values.cat.to(column.dtype).cast(pl.String)
+        return Coded(inner.codes, values.alias(column.name))
     if column.dtype == pl.Null:
         return factorize(column.cast(pl.String))
     if column.dtype.is_float():
@@ -79,6 +126,8 @@ def label_order(labels: pl.Series) -> Ints:
     if labels.dtype != pl.String:
         return labels.arg_sort().to_numpy()
     label = pl.col("label")
+    if labels.str.contains("^(0|[1-9][0-9]{0,17})$").all():
+        return labels.cast(pl.Int64).arg_sort().to_numpy()
     padded = label.str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
     key = padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1")
     return labels.to_frame("label").select(pl.arg_sort_by(key, label)).to_series().to_numpy()
@@ -116,7 +165,8 @@ def positions_in(wanted: pl.Series, keys: pl.Series) -> Ints:
 def occurring(codes: Ints, n_codes: int) -> Ints:
     """A flag for each code: whether it occurs."""
     flags = np.zeros(n_codes + 1, np.bool_)
-    flags[codes] = True
+    for start in range(0, len(codes), _BLOCK):
+        flags[codes[start : start + _BLOCK].astype(np.intp)] = True
     return flags[:-1]
 
 
@@ -145,17 +195,40 @@ def _recode(offsets: Ints, values: Ints, new_codes: Ints, last_basket: Ints, rep
 
 def group(owners: Ints, codes: Ints, n_baskets: int) -> Ragged:
     """The int32 codes of each basket, given the int32 basket of each code. A counting sort."""
-    offsets = offsets_of(np.bincount(owners, minlength=n_baskets))
+    offsets = np.zeros(n_baskets + 2, np.int64)
     values = np.empty(len(codes), np.int32)
-    _scatter(owners, codes, offsets[:-1].copy(), values)
-    return Ragged(offsets, values)
+    _scatter(owners, codes, offsets, values)
+    return Ragged(offsets[:-1], values)
 
 
 @kernel
-def _scatter(owners: Ints, codes: Ints, cursors: Ints, values: Ints) -> None:
+def _scatter(owners: Ints, codes: Ints, offsets: Ints, values: Ints) -> None:
     for line in range(len(owners)):
-        values[cursors[owners[line]]] = codes[line]
-        cursors[owners[line]] += 1
+        offsets[owners[line] + 2] += 1
+    for basket in range(2, len(offsets)):
+        offsets[basket] += offsets[basket - 1]
+    # Entry b + 1 now holds the start of basket b, and moves on to its end.
+    for line in range(len(owners)):
+        values[offsets[owners[line] + 1]] = codes[line]
+        offsets[owners[line] + 1] += 1
+
+
+def by_first_appearance(column: Coded) -> tuple[Ints, int]:
+    """Codes renumbered from 0 in the order in which they appear, and how many there are."""
+    numbers = np.empty(len(column.codes), np.int32)
+    return numbers, _renumber(column.codes, np.full(len(column.values), MISSING, np.int32), numbers)
+
+
+@kernel
+def _renumber(codes: Ints, known: Ints, numbers: Ints) -> int:
+    size = 0
+    for line in range(len(codes)):
+        code = codes[line]
+        if code != MISSING and known[code] == MISSING:
+            known[code] = size
+            size += 1
+        numbers[line] = MISSING if code == MISSING else known[code]
+    return size
 
 
 def encode(baskets: Ragged, labels: pl.Series, repeats: bool = False) -> tuple[Ragged, pl.Series]:

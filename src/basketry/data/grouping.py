@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.cells import holds_dates, number_values, refuse_values, time_values
-from basketry.data.encoding import MISSING, Coded, factorize, look_up
+from basketry.data.encoding import MISSING, Coded, by_first_appearance, factorize, look_up
 from basketry.data.model import Transactions
 from basketry.data.options import Options
 from basketry.data.tables import Lines
@@ -32,7 +32,7 @@ def find_owners(lines: Lines, names: list[str], options: Options) -> Owners:
     for name in names[1:]:
         more = _ids(lines, name, options)
         ids = factorize(pl.Series(ids.codes.astype(np.int64) * len(more.values) + more.codes))
-    return Owners(*_by_first_appearance(ids))
+    return Owners(*by_first_appearance(ids))
 
 
 def _ids(lines: Lines, name: str, options: Options) -> Coded:
@@ -53,16 +53,6 @@ def _ids(lines: Lines, name: str, options: Options) -> Coded:
     return ids
 
 
-def _by_first_appearance(column: Coded) -> tuple[Ints, int]:
-    codes = column.codes
-    starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]][: len(codes)])
-    firsts = np.full(len(column.values) + 1, _NEVER)
-    np.minimum.at(firsts, codes[starts], starts)
-    ranks = np.empty(len(column.values), np.int32)
-    ranks[np.argsort(firsts[:-1])] = np.arange(len(ranks))
-    return look_up(ranks, codes), int((firsts[:-1] != _NEVER).sum())
-
-
 def with_basket_facts(
     tx: Transactions, lines: Lines, owners: Owners, options: Options
 ) -> Transactions:
@@ -70,7 +60,7 @@ def with_basket_facts(
     if isinstance(options.weight, str):
         tx = replace(tx, weights=_weights(lines, options.weight, owners, options.decimal))
     if isinstance(options.customer, str):
-        codes, _ = _by_first_appearance(lines.coded(options.customer))
+        codes, _ = by_first_appearance(lines.coded(options.customer))
         tx = replace(tx, customers=_agreed(lines, options.customer, codes, owners))
     if isinstance(options.time, str):
         values = time_values(lines, options.time, options)

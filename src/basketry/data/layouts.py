@@ -10,7 +10,7 @@ import polars as pl
 
 from basketry.data.bins import bin_labels
 from basketry.data.cells import number_values, numeric_values, refuse_values
-from basketry.data.detection import ABSENT, PRESENT
+from basketry.data.detection import ABSENT, PRESENT, title_rows
 from basketry.data.encoding import MISSING, Coded, as_labels, encode, factorize, look_up
 from basketry.data.model import Origin
 from basketry.data.numbers import read_either_way
@@ -88,7 +88,10 @@ def bare_baskets(
     grids: list[Grid], separator: str | None, origin: Origin
 ) -> tuple[Ragged, pl.Series]:
     """Baskets and labels from files with no header, where every cell is an item."""
-    cells, labels = flatten(pl.concat([grid.row_cells() for grid in grids]))
+    titles = [title_rows(grid.rows) for grid in grids]
+    origin.drop(sum(titles), "title rows")
+    rows = [grid.row_cells()[skipped:] for grid, skipped in zip(grids, titles, strict=True)]
+    cells, labels = flatten(pl.concat(rows))
     origin.lines = len(cells)
     cells = cells.keep_values(cells.values != MISSING)
     filled = cells.lengths > 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import encode
+from basketry.data.encoding import encode, factorize
 from basketry.data.walking import walk_small_integers
 from basketry.engine.columns import Ragged
 from basketry.errors import BasketryError
@@ -27,9 +27,14 @@ def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl
     items = list(chain.from_iterable(rows))
     kinds = set(map(type, items))
     _check_kinds(kinds, items)
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    if kinds <= {str, type(None)}:
+        texts = factorize(_as_texts(items))
+        baskets = Ragged.from_lengths(lengths, texts.codes.copy())
+        return encode(baskets, texts.values.set(texts.values == "", None), repeats)
     positions = {item: position for position, item in enumerate(dict.fromkeys(items))}
     values = np.fromiter(map(positions.__getitem__, items), np.int32, len(items))
-    baskets = Ragged.from_lengths(np.fromiter(map(len, rows), np.int64, len(rows)), values)
+    baskets = Ragged.from_lengths(lengths, values)
     return encode(baskets, _as_labels([_as_label(item) for item in positions]), repeats)
 
 
@@ -80,11 +85,18 @@ def _as_labels(labels: list[str | int | None]) -> pl.Series:
             "Convert them with str()."
         )
     if not numbers:
-        return pl.Series("item", labels, pl.String)
+        return _as_texts(labels)
     widest = max(max(numbers), -1 - min(numbers))
     if widest >= 2**127:
         raise BasketryError("Integer items must fit in 128 bits. Convert them with str().")
     return pl.Series("item", labels, pl.Int64 if widest < 2**63 else pl.Int128)
+
+
+def _as_texts(items: list[Any]) -> pl.Series:
+    try:
+        return pl.Series("item", items, pl.String)
+    except UnicodeError as error:
+        raise BasketryError(f"An item is not valid text: {error}") from None
 
 
 def _not_an_item(item: Any) -> BasketryError:

@@ -35,6 +35,8 @@ def matching(lines: Lines, options: Options) -> Ints:
     forms = [_forms(lines, name, options) for name in names]
     faults = []
     for columns, predicate in islice(product(product(*forms), readings), _MAX_TRIES):
+        if predicate is not readings[0] and any(map(_numbers_as_text, columns, forms)):
+            continue  # They would compare with a quoted date or number letter by letter.
         frame = pl.DataFrame(list(columns)) if columns else lines.frame
         try:
             kept = frame.with_row_index("\0").filter(predicate)["\0"]
@@ -44,6 +46,10 @@ def matching(lines: Lines, options: Options) -> Ints:
             return pl.repeat(False, len(lines), eager=True).scatter(kept, True).to_numpy()
     kinds = ", ".join(f"{form[0].name!r} holds {form[0].dtype}" for form in forms)
     raise BasketryError(f"rows={str(options.rows)!r:.200} does not apply ({kinds}): {faults[0]}")
+
+
+def _numbers_as_text(column: pl.Series, forms: list[pl.Series]) -> bool:
+    return forms[0].dtype.is_numeric() and column is not forms[0]
 
 
 def _readings(rows: str | pl.Expr) -> list[pl.Expr]:

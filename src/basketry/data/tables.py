@@ -195,7 +195,8 @@ class Lines:
         """For each line, whether it is the header again, as in files that were joined."""
 
         def is_title(name: str, column: Coded) -> Ints:
-            same = column.values.str.to_lowercase() == name.strip().lower()
+            table = self.parts[0][0]
+            same = column.values == table.titles[table.find([name])[0]]
             if not same.any():
                 return np.zeros(len(self), np.bool_)
             return look_up(same.to_numpy(), column.codes, missing=False)
@@ -211,10 +212,18 @@ class Lines:
         return holds
 
 
+def tidied(texts: pl.Series) -> pl.Series:
+    """Text without the differences that nobody can see."""
+    if texts.str.len_bytes().sum() != texts.str.len_chars().sum():
+        texts = texts.str.normalize("NFC").str.replace_all("\xa0", " ")
+        texts = texts.str.replace_all("[\u200b\ufeff]", "")
+    return texts.str.strip_chars()
+
+
 def trimmed(column: Coded) -> Coded:
     if column.values.dtype != pl.String:
         return column
-    values = column.values.str.strip_chars()
+    values = tidied(column.values)
     blank = values == ""
     if not blank.any() and values.equals(column.values):
         return column

@@ -1,10 +1,16 @@
-"""Lists of lists of small integers, read through CPython's stable C API without a copy.
+"""Lists of lists of small integers, read where they lie in CPython's memory.
+
+Calls to the C API cost as much as all the rest, so the two hot reads (a list's items, a one-digit
+int) go straight to the fields that the API's own macros read. `_layout_holds` tries them on known
+objects first, and any other interpreter takes the general path.
 
 An object is its address. Every reference is borrowed: the GIL is held throughout, and only exact
 lists and exact ints are opened, so no Python code can run and change them meanwhile.
 """
 
+import ctypes
 import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,24 +21,23 @@ from numba.core import cgutils, types
 from basketry.data.encoding import recode_in_place
 from basketry.engine.bits import call_llvm, operation
 from basketry.engine.columns import Ragged
-from basketry.engine.compiling import kernel_with_gil
+from basketry.engine.compiling import inline, kernel_with_gil
 from basketry.engine.spans import Ints
 
 _WORD = ir.IntType(64)
 _ADDRESS = ir.IntType(8).as_pointer()
-_TYPE_OFFSET = object.__basicsize__ - 8  # Every object's header ends with its type.
-_ADDRESSES_ARE_WORDS = sys.implementation.name == "cpython" and sys.maxsize > 2**32
+_TYPE, _SIZE, _CONTENT = 8, 16, 24  # Where the fields of a list or an int start, in bytes.
 _SMALL = 2**16  # A table of this many entries costs less than any other way to code integers.
 
 
 def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged, pl.Series] | None:
     """Baskets and labels, or None unless `rows` holds only lists of ints that index a table."""
     offsets = np.zeros(len(rows) + 1, np.int64)
-    if not _ADDRESSES_ARE_WORDS or not _measure(id(rows), id(list), offsets):
+    if not _layout_holds() or not _measure(id(rows), id(list), offsets):
         return None
     values = np.empty(offsets[-1], np.int32)
     seen = np.zeros(min(_SMALL + 4 * len(values), 2**31), np.bool_)
-    highest = _copy(id(rows), id(list), id(int), offsets, values, seen)
+    highest = _copy(id(rows), id(list), id(1000), offsets, values, seen)
     if highest < 0:
         return None
     labels = np.flatnonzero(seen[: highest + 1])
@@ -41,31 +46,56 @@ def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged,
     return recode_in_place(Ragged(offsets, values), codes, repeats), pl.Series("item", labels)
 
 
-@operation
-def _type_of(typing: Any, value: Any) -> Any:
+@cache
+def _layout_holds() -> bool:
+    # A header of two 64-bit words also rules out builds without the GIL.
+    if sys.implementation.name != "cpython" or object.__basicsize__ != _SIZE:
+        return False
+
+    def word(address: int) -> int:
+        return ctypes.c_int64.from_address(address).value
+
+    number = 123_456_789
+    items = [None, number]
+    return (
+        (word(id(items) + _TYPE), word(id(items) + _SIZE)) == (id(list), len(items))
+        and word(word(id(items) + _CONTENT) + 8) == id(number)
+        and ctypes.c_uint32.from_address(id(number) + _CONTENT).value == number
+    )
+
+
+def _load(bits: int) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        field = builder.add(args[0], _WORD(_TYPE_OFFSET))
-        return builder.load(builder.inttoptr(field, _WORD.as_pointer()))
+        value = builder.load(builder.inttoptr(args[0], ir.IntType(bits).as_pointer()))
+        return builder.zext(value, _WORD)
 
     return types.int64(types.int64), emit
 
 
 @operation
-def _list_size(typing: Any, items: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return call_llvm(builder, "PyList_Size", _WORD, builder.inttoptr(args[0], _ADDRESS))
-
-    return types.int64(types.int64), emit
+def _word_at(typing: Any, address: Any) -> Any:
+    return _load(64)
 
 
 @operation
-def _list_item(typing: Any, items: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        items = builder.inttoptr(args[0], _ADDRESS)
-        item = call_llvm(builder, "PyList_GetItem", _ADDRESS, items, args[1])
-        return builder.ptrtoint(item, _WORD)
+def _digit_at(typing: Any, address: Any) -> Any:
+    return _load(32)
 
-    return types.int64(types.int64, types.int64), emit
+
+@inline
+def _type_of(value: int) -> int:
+    return _word_at(value + _TYPE)  # type: ignore[no-any-return]
+
+
+@inline
+def _size_of(value: int) -> int:
+    """A list's length, or an int's sign and number of digits."""
+    return _word_at(value + _SIZE)  # type: ignore[no-any-return]
+
+
+@inline
+def _list_item(items: int, index: int) -> int:
+    return _word_at(_word_at(items + _CONTENT) + 8 * index)  # type: ignore[no-any-return]
 
 
 @operation
@@ -82,31 +112,37 @@ def _int_value(typing: Any, number: Any) -> Any:
 
 @kernel_with_gil
 def _measure(rows: int, list_type: int, offsets: Ints) -> bool:
-    if _list_size(rows) != len(offsets) - 1:
+    if _size_of(rows) != len(offsets) - 1:
         return False
     for index in range(len(offsets) - 1):
         row = _list_item(rows, index)
         if _type_of(row) != list_type:
             return False
-        offsets[index + 1] = offsets[index] + _list_size(row)
+        offsets[index + 1] = offsets[index] + _size_of(row)
     return True
 
 
 @kernel_with_gil
-def _copy(rows: int, list_type: int, int_type: int, offsets: Ints, values: Ints, seen: Ints) -> int:
+def _copy(
+    rows: int, list_type: int, one_digit: int, offsets: Ints, values: Ints, seen: Ints
+) -> int:
     """The highest value copied, or -1 on meeting anything else than a small int."""
     # Sizes are checked again: another thread may have changed the lists since they were measured.
-    if _list_size(rows) != len(offsets) - 1:
+    if _size_of(rows) != len(offsets) - 1:
         return -1
     highest = 0
+    int_type, one_digit_size = _type_of(one_digit), _size_of(one_digit)
     for index in range(len(offsets) - 1):
         row = _list_item(rows, index)
         copies = values[offsets[index] : offsets[index + 1]]
-        if _type_of(row) != list_type or _list_size(row) != len(copies):
+        if _type_of(row) != list_type or _size_of(row) != len(copies):
             return -1
         for position in range(len(copies)):
             item = _list_item(row, position)
-            value = _int_value(item) if _type_of(item) == int_type else -1
+            if _type_of(item) != int_type:
+                return -1
+            short = _size_of(item) == one_digit_size
+            value = _digit_at(item + _CONTENT) if short else _int_value(item)
             if not 0 <= value < len(seen):
                 return -1
             copies[position] = value
