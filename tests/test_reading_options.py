@@ -215,3 +215,14 @@ def test_unseen_differences_and_titles():
     assert (len(tx), tx.item_counts()) == (3, {"caf\u00e9": 3, "green tea": 2})
     with pytest.raises(bk.BasketryError, match="'qty' holds Int64"):
         sales(rows="qty > '2024-01-01'")
+
+
+def test_pandas_zones_mixed_cells_and_index_keys():
+    days = pd.to_datetime(["2024-01-01", "2024-02-01", "2024-02-01"]).tz_localize("Asia/Tokyo")
+    frame = pd.DataFrame({"day": days, "sku": [1, "x", 2.0]}, index=pd.Index([1, 2, 2], name="id"))
+    costs = pd.DataFrame({"cost": [5]}, index=["x"])
+    tx = bk.transactions(
+        frame, basket="id", item="sku", rows="day >= '2024-02-01'", attributes=costs
+    )
+    assert baskets_of(tx) == [["2", "x"]]
+    assert tx.attributes.rows() == [(None,), (5,)]

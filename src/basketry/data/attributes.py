@@ -107,6 +107,8 @@ def _pairs(values: Any, name: str) -> Lines:
 def _read_table(source: Any, options: Options) -> Lines:
     """A table of attributes, with its key as the first column."""
     item = as_list(options.item)[:1]
+    if hasattr(source, "iloc") and source.index.names == [None] and source.index.dtype.kind == "O":
+        source = source.rename_axis("\0")
     spelling = Options(encoding=options.encoding, header=True)
     found = open_files(source, spelling) if is_file(source) else [as_table(source, records=True)]
     tables = [

@@ -113,8 +113,8 @@ def _coded_cells(column: pl.Series) -> Coded:
         column = column.fill_nan(None)
     values = column.unique().drop_nulls()
     positions = pl.int_range(len(values), dtype=pl.Int32, eager=True)
-    codes = column.replace_strict(values, positions, default=None, return_dtype=pl.Int32)
-    return Coded(_as_codes(codes), values)
+    found = column.replace_strict(values, positions, default=None, return_dtype=pl.Int32)
+    return Coded(_as_codes(found), values)
 
 
 def _as_codes(numbers: pl.Series) -> Ints:

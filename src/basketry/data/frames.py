@@ -73,6 +73,12 @@ def _pandas_table(frame: Any) -> Table:
     )
 
 
+def _as_text(cell: Any) -> str | None:
+    if cell is None or cell != cell:
+        return None
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
 def as_series(values: Any) -> pl.Series:
     """One column from any sequence. Text mixed with numbers, as spreadsheets give, is text."""
     if isinstance(values, pl.Series):
@@ -96,5 +102,5 @@ def as_series(values: Any) -> pl.Series:
     elif str in kinds and len(kinds) > 1:
         if list in kinds:
             raise BasketryError("A column mixes lists with text. Make each of its cells a list.")
-        cells = [None if cell is None or cell != cell else str(cell) for cell in cells]
+        cells = list(map(_as_text, cells))
     return pl.Series(cells, strict=False)

@@ -20,6 +20,7 @@ _MAX_LENGTH = 100_000
 _MAX_OPERATORS = 200  # Polars recurses once for each, and overflows its stack on thousands.
 _MAX_TRIES = 256
 _TEXT = r"'(?:[^']|'')*'"
+_MOMENT = r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?)?"
 _LITERAL = re.compile(rf"(?i)(\b(?:date|timestamp|i?like)\s*|[<>]=?\s*)?({_TEXT})")
 
 
@@ -33,6 +34,12 @@ def matching(lines: Lines, options: Options) -> Ints:
     names = predicate_columns(options.rows)
     readings = _readings(options.rows)
     forms = [_forms(lines, name, options) for name in names]
+    kinds = ", ".join(f"{form[0].name!r} holds {form[0].dtype}" for form in forms)
+    refusal = f"rows={str(options.rows)!r:.200} does not apply ({kinds})"
+    # Polars would compare a number with the microseconds of a date.
+    dated = isinstance(options.rows, str) and re.search(rf"'{_MOMENT}'", options.rows)
+    if dated and forms and all(form[0].dtype.is_numeric() for form in forms):
+        raise BasketryError(f"{refusal}: it compares numbers with a date.")
     faults = []
     for columns, predicate in islice(product(product(*forms), readings), _MAX_TRIES):
         if predicate is not readings[0] and any(map(_numbers_as_text, columns, forms)):
@@ -44,8 +51,7 @@ def matching(lines: Lines, options: Options) -> Ints:
             faults.append(first_line(error))
         else:
             return pl.repeat(False, len(lines), eager=True).scatter(kept, True).to_numpy()
-    kinds = ", ".join(f"{form[0].name!r} holds {form[0].dtype}" for form in forms)
-    raise BasketryError(f"rows={str(options.rows)!r:.200} does not apply ({kinds}): {faults[0]}")
+    raise BasketryError(f"{refusal}: {faults[0]}")
 
 
 def _numbers_as_text(column: pl.Series, forms: list[pl.Series]) -> bool:
@@ -76,7 +82,7 @@ def _typed(literal: re.Match[str]) -> str:
     before, text = literal[1] or "", literal[2][1:-1]
     if before[:1].isalpha():
         return literal[0]
-    if moment := re.fullmatch(r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?)?", text):
+    if moment := re.fullmatch(_MOMENT, text):
         return f"{before} TIMESTAMP '{moment[1]} {moment[2] or '00:00'}{moment[3] or ':00'}'"
     return before + text if before and re.fullmatch(r"-?\d+(\.\d+)?", text) else literal[0]
 
@@ -86,6 +92,8 @@ def _forms(lines: Lines, name: str, options: Options) -> list[pl.Series]:
     column = lines.frame[name]
     if column.dtype == pl.Date:
         return [column.cast(pl.Datetime("us")), column]
+    if column.dtype == pl.Datetime:  # A time with no zone is taken as local to the column.
+        return [column, column.dt.replace_time_zone(None)]
     if column.dtype != pl.String:
         return [column]
     values = lines.coded(name).values
