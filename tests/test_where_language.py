@@ -114,6 +114,7 @@ def test_huge_values_do_not_overflow():
     assert kept(result, f"sum(size) == {3 * 2**61 + 1}") == {"abc"}
     assert kept(result, f"median(size) > {2**61}") == {"c", "ac", "bc"}
     assert kept(result, "sum(mass) == 3e30") == {"ab"}
+    assert kept(result, "1e40 + size > 1e40 and 1e-30 / mass < 3e-61") == {"c"}
 
 
 def test_long_lists():

@@ -26,7 +26,7 @@ from basketry.query.conditions import (
     Relation,
     Touches,
 )
-from basketry.query.ratios import OPPOSITE, SAFE, Flags, Whole, magnitude, times
+from basketry.query.ratios import OPPOSITE, SAFE, Flags, Whole, magnitude, plus, times
 
 # An OR of ANDs multiplies out. Leaving out some of the clauses only weakens the whole.
 _MOST_CLAUSES = 16
@@ -190,7 +190,7 @@ def _at_least(number: _Linear, limit: int) -> Formula:
         # These commute with the arithmetic around them, which so moves onto the items.
         values = times(np.ones_like(multiples[0][1].values), constant)
         for multiple, aggregate in multiples:
-            values = times(values, 1) + times(aggregate.values, multiple)
+            values = plus(values, times(aggregate.values, multiple))
         if function == "avg":
             return _narrowed([Summand(Fold.SUM, 1, values, side)], limit)
         good = np.asarray(values >= limit, np.bool_)
@@ -212,7 +212,7 @@ def _of_mixture(multiples: list[tuple[int, Aggregate]], limit: int) -> Formula:
             summands.append(Summand(Fold.DISTINCT, multiple, aggregate.values, side))
             continue
         if function in ("sum", "count"):
-            sums[side] = times(sums.get(side, 0), 1) + times(aggregate.values, multiple)
+            sums[side] = plus(sums.get(side, 0), times(aggregate.values, multiple))
             continue
         if function in ("avg", "median"):
             function = "max" if multiple > 0 else "min"

@@ -47,10 +47,19 @@ def magnitude(whole: Whole) -> int:
 
 
 def times(left: Whole, right: Whole) -> Whole:
-    """A product that cannot overflow, and to which another such product can be added."""
     if max(magnitude(left), 1) * max(magnitude(right), 1) >= SAFE:
-        left, right = (x if isinstance(x, int) else x.astype(object) for x in (left, right))
+        return _unbounded(left) * _unbounded(right)
     return left * right
+
+
+def plus(left: Whole, right: Whole) -> Whole:
+    if magnitude(left) + magnitude(right) >= SAFE:
+        return _unbounded(left) + _unbounded(right)
+    return left + right
+
+
+def _unbounded(whole: Whole) -> Whole:
+    return whole if isinstance(whole, int) else whole.astype(object)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +96,7 @@ class Ratios:
 
     def __add__(self, other: "Ratios") -> "Ratios":
         left, right, factor = self._aligned(other)
-        return Ratios(left + right, times(self.below, factor))
+        return Ratios(plus(left, right), times(self.below, factor))
 
     def __sub__(self, other: "Ratios") -> "Ratios":
         return self + Ratios(-other.above, other.below)
@@ -97,7 +106,7 @@ class Ratios:
 
     def __truediv__(self, other: "Ratios") -> "Ratios":
         sign = 1 * (other.above > 0) - 1 * (other.above < 0)
-        return self * Ratios(other.below * sign, abs(other.above) * (other.below != 0))
+        return self * Ratios(times(other.below, sign), times(abs(other.above), 1 * other.defined))
 
     @property
     def defined(self) -> Any:
