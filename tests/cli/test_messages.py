@@ -16,6 +16,7 @@ from basketry.cli.messages import as_flags
         ('Pass item="Stock Code".', "Pass --item 'Stock Code'."),
         ("Pass basket=['a', 'b']", "Pass --basket a --basket b"),
         ("Pass day_first=True or day_first=False.", "Pass --day-first or --no-day-first."),
+        ("as in attributes={'price': 'max(p)'}.", "as in --attributes 'price=max(p)'."),
         ("Choose one with sheet=.", "Choose one with --sheet."),
         ("Order them with .sort('lift').", "Order them with --sort lift."),
         ("Use bk.itemsets.stream(...).write('a.parquet').", "Use -o FILE."),

@@ -9,6 +9,7 @@ COMMANDS = (
     "rules",
     "itemsets",
     "count",
+    "inspect",
     "show",
     "example",
 )

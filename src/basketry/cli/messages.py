@@ -5,8 +5,12 @@ import re
 import shlex
 import sys
 
+from basketry.printable import printable
+
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[^]'\"])*\]|-?\d+(?:\.\d+)?(?:e-?\d+)?|True|False|\.\.\."
+_VALUE = (
+    rf"{_QUOTED}|[\[{{](?:{_QUOTED}|[ ,:\d.])*[]}}]|-?\d+(?:\.\d+)?(?:e-?\d+)?|True|False|\.\.\."
+)
 # Quoted text is the user's own, so it is matched first and left alone.
 _MENTION = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
@@ -20,8 +24,6 @@ _METHOD_FLAGS = {"sort": "--sort", "filter": "--where"}
 
 def say(message: str, *, reword: bool = True) -> None:
     """Print a message on standard error."""
-    from basketry.results.printable import printable
-
     lines = (as_flags(message) if reword else message).split("\n")
     print(*map(printable, lines), sep="\n", file=sys.stderr)
 
@@ -63,5 +65,7 @@ def _with_value(flag: str, python: str) -> str:
         return f"{flag} {python}"
     if isinstance(value, bool):
         return flag if value else f"--no-{flag[2:]}"
+    if isinstance(value, dict):
+        value = [f"{key}={one}" for key, one in value.items()]
     values = value if isinstance(value, list) else [value]
     return " ".join(f"{flag} {'...' if one is ... else shlex.quote(str(one))}" for one in values)

@@ -61,8 +61,8 @@ class Reading:
     max_basket_size: int | None = None
     """Leave out baskets with more items than this."""
 
-    attributes: str | None = None
-    """A file with a row of facts, such as the price, for each item."""
+    attributes: list[str] | None = None
+    """A file with a row of facts for each item, or "price=median(UnitPrice)" from the lines."""
 
     bins: list[str] | None = None
     """Cut a table's numbers: 4 (quantiles, for all columns), age=4, age=18,65 or age=width:10."""
@@ -94,10 +94,22 @@ def read(source: str, reading: Reading | None) -> "Transactions":
     keywords = given(reading)
     if "bins" in keywords:
         keywords["bins"] = _bins(keywords["bins"])
+    if "attributes" in keywords:
+        keywords["attributes"] = _attributes(keywords["attributes"])
     for name, value in keywords.items():
         if isinstance(value, list) and len(value) == 1:
             keywords[name] = value[0]
     return bk.transactions(source, **keywords)
+
+
+def _attributes(texts: list[str]) -> str | dict[str, str]:
+    if all("=" in text and text.endswith(")") for text in texts):
+        return dict(text.split("=", 1) for text in texts)
+    if len(texts) > 1:
+        raise BasketryError(
+            f"--attributes takes one file, or formulas like 'price=median(Price)', got {texts}."
+        )
+    return texts[0]
 
 
 def _bins(texts: list[str]) -> int | dict[str, Any]:

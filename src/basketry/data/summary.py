@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.model import Origin, Transactions
+from basketry.printable import printable
 
 _TOP_ITEMS = 10
 _LOOKALIKES_SHOWN = 5
@@ -85,14 +86,10 @@ class Summary:
         rows = self.rows()
         width = max(len(heading) for heading, _ in rows) + 2
         return "\n".join(
-            f"{'' if at else heading:{width}}{_printable(line)}"
+            f"{'' if at else heading:{width}}{printable(line)}"
             for heading, lines in rows
             for at, line in enumerate(lines)
         )
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def summarize(tx: Transactions) -> Summary:

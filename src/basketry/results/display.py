@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from basketry.results.printable import printable
+from basketry.printable import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
