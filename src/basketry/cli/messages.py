@@ -9,7 +9,7 @@ from basketry.printable import printable
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _VALUE = (
-    rf"{_QUOTED}|[\[{{](?:{_QUOTED}|[ ,:\d.])*[]}}]|-?\d+(?:\.\d+)?(?:e-?\d+)?|True|False|\.\.\."
+    rf"{_QUOTED}|[\[{{](?:{_QUOTED}|[ ,:\d.])*[]}}]|{_NUMBER}|True|False|\.\.\."
 )
 # Quoted text is the user's own, so it is matched first and left alone.
 _MENTION = re.compile(
