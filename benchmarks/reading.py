@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,11 +26,13 @@ BASKET_SIZE = 10
 TARGET_RATIO = 2
 
 
-def write_sales(path: Path, lines: int, shuffled: bool) -> None:
+def write_sales(path: Path, lines: int, shuffled: bool, text_ids: bool) -> None:
     rng = np.random.default_rng(0)
     orders = np.cumsum(rng.random(lines) < 1 / BASKET_SIZE) + 500_000
     items = (ITEMS * rng.random(lines) ** 3).astype(np.int32)
     frame = pl.LazyFrame({"order": rng.permutation(orders) if shuffled else orders, "sku": items})
+    if text_ids:
+        frame = frame.with_columns(order=pl.format("INV-{}", "order"))
     frame.with_columns(
         sku=pl.format("SKU-{}", "sku"), quantity=pl.col("sku") % 7 + 1, price=pl.col("sku") / 100
     ).sink_csv(path)
@@ -68,18 +71,19 @@ def in_new_process(work: Callable[..., object], *args: object):
 
 def compare_files(sizes: list[int], clock: str) -> bool:
     met = True
-    print("     lines  order     Polars  basketry  ratio  Polars MB  basketry MB")
+    print("     lines  order    ids      Polars  basketry  ratio  Polars MB  basketry MB")
     with TemporaryDirectory() as folder:
         path = Path(folder) / "sales.csv"
         for lines in sizes:
-            for order in ("sorted", "shuffled"):
-                in_new_process(write_sales, path, lines, order == "shuffled")
+            for order, ids in product(("sorted", "shuffled"), ("number", "text")):
+                in_new_process(write_sales, path, lines, order == "shuffled", ids == "text")
                 expected, theirs, their_peak = in_new_process(measure, with_polars, path, clock)
                 found, ours, our_peak = in_new_process(measure, with_basketry, path, clock)
                 assert found == expected
                 met &= ours <= TARGET_RATIO * theirs or lines < max(sizes)
                 print(
-                    f"{lines:10,}  {order:8} {theirs:6.2f}s {ours:8.2f}s {ours / theirs:6.2f} "
+                    f"{lines:10,}  {order:8} {ids:6} "
+                    f"{theirs:6.2f}s {ours:8.2f}s {ours / theirs:6.2f} "
                     f"{their_peak:10.0f} {our_peak:12.0f}"
                 )
     return met

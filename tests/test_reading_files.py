@@ -55,6 +55,8 @@ def test_a_table_is_never_taken_for_baskets(name):
         ("Kunde;Ware\nann;tea\nann;jam\nbo;tea\n", "basket="),
         ("a,b\n1,17\n1,23\n2,17\n", "basket="),
         ("Order ID,Product\n1,tea\n1,jam\n", "basket='Order ID', item='Product'"),
+        ("Kunde,Ware,Notiz\nann,tea\nann,jam,gift\nbo,tea\n", "basket="),
+        ("1,tea\n1,jam,gift\n2,tea\n", "header=False"),
         ("1,0,1\n0,1,1\n1,1,0\n", "onehot"),
         ("T1,a,b\nT2,a\nT3,b,c,d\nT4,a,c\n", "start with an id"),
         ("1 2 -1 3 -1 -2\n", "sequences"),
@@ -106,6 +108,12 @@ def test_spellings_of_baskets(text, options):
 def test_a_first_basket_is_not_taken_for_a_header():
     assert len(read("I1,I2,I3\nI2,I4\nI1,I3\n")) == 3
     assert len(read("caviar,truffle,gin\ntea,jam\njam\njam,tea\n")) == 4
+
+
+def test_only_a_date_in_a_key_of_several_columns_is_read_as_one():
+    text = "who,day,sku\nann,2024-03-14,tea\nann,14.03.2024,jam\n"
+    assert len(read(text, basket=["who", "day"], item="sku")) == 1
+    assert len(read("id,sku\n1.2.24,tea\n01.2.24,jam\n", basket="id", item="sku")) == 2
 
 
 def test_a_surplus_cell_is_refused_with_its_row():

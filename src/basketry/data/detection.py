@@ -88,11 +88,14 @@ def _is_header(table: Table, *, baskets: bool) -> bool:
         return False
     if _numbered(titles):
         return not (numeric and all(map(str.isdigit, titles)))
-    if baskets or not _is_rectangular(body) or any(map(_NUMBER.fullmatch, titles)):
+    if baskets or any(map(_NUMBER.fullmatch, titles)):
         return False
-    has_numbers = any(map(_is_numeric, _columns(body)))
     repetitive = len(titles) > 1 and len(body) > 2 and len(cells) < cells.total()
-    return bool(known) or has_numbers or (repetitive and (_is_full(body) or not _mixes(body)))
+    if repetitive and (_is_full(body) or not _mixes(body)):
+        return True
+    return any(map(_is_numeric, _columns(body)[:2])) or (
+        _is_rectangular(body) and (bool(known) or any(map(_is_numeric, _columns(body))))
+    )
 
 
 def _refuse_other_shapes(grid: Grid) -> None:
@@ -107,10 +110,10 @@ def _refuse_other_shapes(grid: Grid) -> None:
         shape, fix = "a one-hot matrix", "layout='onehot', header=False"
     elif grid.separator == " " and all(map(_NUMBER.fullmatch, rows[-1])):
         return
-    elif _looks_tabular([row for row in grid.rows if any(row)]):
-        shape, fix = "a table", f"{names}, item='column_2' (or header=False, layout='table')"
     elif _starts_with_ids(rows):
         shape, fix = "baskets that start with an id", f"layout='baskets', {names}"
+    elif _looks_tabular(rows):
+        shape, fix = "a table", f"{names}, item='column_2' (or header=False, layout='table')"
     else:
         return
     raise BasketryError(
@@ -120,12 +123,10 @@ def _refuse_other_shapes(grid: Grid) -> None:
 
 
 def _looks_tabular(rows: Rows) -> bool:
-    if not _is_rectangular(rows):
-        return False
-    columns = _columns(rows)
+    columns = [column for column in _columns(rows) if any(column)]
     numeric = list(map(_is_numeric, columns))
     if not _is_full(rows):
-        return numeric[0] and not all(numeric)
+        return numeric[:2] == [True, False]
     if 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows):
         return True
     if all(numeric):
@@ -181,7 +182,13 @@ def plan_table(table: Table, options: Options) -> Plan:
     rows = [
         list(row) for row in zip(*(cells.get(at, []) for at in table.find(numbered)), strict=False)
     ]
-    if layout is None and len(rows) > 2 and _looks_tabular(rows) and not options.basket:
+    if (
+        layout is None
+        and len(rows) > 2
+        and any(map(any, rows))
+        and _looks_tabular(rows)
+        and not options.basket
+    ):
         raise _name_the_columns(table, "could be read in several ways")
     if numbered or len(names) == 1 or layout or items:
         return Plan("baskets", numbered or names)

@@ -59,10 +59,13 @@ def gather(values: pl.Series, codes: Ints) -> pl.Series:
 
 def factorize(column: pl.Series) -> Coded:
     """Code a column of any flat type. The order of the values is arbitrary."""
+    if column.dtype == pl.String and (integers := _plain_integers(column)) is not None:
+        codes, values = _coded_cells(integers)
+        return Coded(codes, values.cast(pl.String))
     if column.dtype == pl.String and _comes_in_runs(column):
         opens = column.ne_missing(column.shift())
         opens[0] = True
-        runs = _coded_cells(column.filter(opens))
+        runs = factorize(column.filter(opens))
         lengths = np.diff(opens.arg_true().to_numpy(), append=len(column))
         return Coded(np.repeat(runs.codes, lengths), runs.values)
     return _coded_cells(column)
@@ -87,9 +90,6 @@ def _plain_integers(texts: pl.Series) -> pl.Series | None:
 
 def _coded_cells(column: pl.Series) -> Coded:
     if column.dtype == pl.String:
-        if (integers := _plain_integers(column)) is not None:
-            codes, values = _coded_cells(integers)
-            return Coded(codes, values.cast(pl.String))
         categories = pl.Categorical(pl.Categories.random())
         column = column.cast(categories)  # The categories last only as long as this column.
         codes = _as_codes(column.to_physical())

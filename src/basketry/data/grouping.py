@@ -28,14 +28,17 @@ def find_owners(lines: Lines, names: list[str], options: Options) -> Owners:
     """Group lines by the values in these columns. With no column, each line is a basket."""
     if not names:
         return Owners(np.arange(len(lines), dtype=np.int32), len(lines))
-    ids = _ids(lines, names[0], options)
-    for name in names[1:]:
-        more = _ids(lines, name, options)
+    for name in names:
+        _refuse_blank_ids(lines, name)
+    ids, *others = (
+        _by_date(lines, name, options) if names[1:] else lines.coded(name) for name in names
+    )
+    for more in others:
         ids = factorize(pl.Series(ids.codes.astype(np.int64) * len(more.values) + more.codes))
     return Owners(*by_first_appearance(ids))
 
 
-def _ids(lines: Lines, name: str, options: Options) -> Coded:
+def _refuse_blank_ids(lines: Lines, name: str) -> None:
     ids = lines.coded(name)
     if len(lines) and ids.codes.min() == MISSING:
         blank = np.flatnonzero(ids.codes == MISSING)
@@ -44,7 +47,12 @@ def _ids(lines: Lines, name: str, options: Options) -> Coded:
             "the basket is unknown. Fill it in, or leave such lines out with "
             f"""rows='"{name}" IS NOT NULL'."""
         )
-    if holds_dates(lines, name):  # One day may be spelled in two ways.
+
+
+def _by_date(lines: Lines, name: str, options: Options) -> Coded:
+    """One column of a key like (member, date), in which a day may be spelled in two ways."""
+    ids = lines.coded(name)
+    if holds_dates(lines, name):
         try:
             times = time_values(lines, name, options)
         except BasketryError:
