@@ -8,9 +8,8 @@ import sys
 from basketry.printable import printable
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = (
-    rf"{_QUOTED}|[\[{{](?:{_QUOTED}|[ ,:\d.])*[]}}]|{_NUMBER}|True|False|\.\.\."
-)
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e-?\d+)?"
+_VALUE = rf"{_QUOTED}|[\[{{](?:{_QUOTED}|[ ,:\d.])*[]}}]|{_NUMBER}|True|False|\.\.\."
 # Quoted text is the user's own, so it is matched first and left alone.
 _MENTION = re.compile(
     rf"(?<!\w)(?:{_QUOTED})"
