@@ -1,12 +1,19 @@
 """The textbook class of a constraint, judged from the signs that its values really have."""
 
+from fractions import Fraction
+
 from basketry.engine.aggregates import Fold
-from basketry.query.conditions import SIDES
+from basketry.query.conditions import SIDES, Aggregate, Comparison, Condition
 from basketry.query.inequalities import Allowed, Formula, Inequality
 from basketry.query.selecting import item_effects
 
 
-def class_of(formula: Formula, allowed: Allowed) -> str:
+def class_of(condition: Condition, formula: Formula, allowed: Allowed) -> str:
+    match condition:
+        case Comparison(sign, Aggregate("median"), Fraction()) | Comparison(
+            sign, Fraction(), Aggregate("median")
+        ) if sign not in ("==", "!="):
+            return "convertible"
     inequalities = [inequality for clause in formula.clauses for inequality in clause]
     summands = [summand for inequality in inequalities for summand in inequality.summands]
     if not summands:

@@ -195,12 +195,23 @@ def _at_least(number: _Linear, limit: int) -> Formula:
             return _narrowed([Summand(Fold.SUM, 1, values, side)], limit)
         good = np.asarray(values >= limit, np.bool_)
         if function == "median":
-            return _only(Inequality((Summand(Fold.SUM, 1, 2 * good - 1, side),), 0), exact=False)
+            return _of_median(values, good, side, limit)
         is_largest = (function == "max") == (multiples[0][0] > 0)
         return _only(touching(good, side) if is_largest else avoiding(~good, side))
     formula = _of_mixture(multiples, limit - constant)
     blurred = any(aggregate.function in ("avg", "median") for _, aggregate in multiples)
     return replace(formula, exact=formula.exact and not blurred)
+
+
+def _of_median(values: Whole, good: Flags, side: str, limit: int) -> Formula:
+    """At least half of the items must be good. If just half are, the middle two decide: the best
+    of the bad items and the worst of the good."""
+    votes = (Summand(Fold.SUM, 1, 2 * good - 1, side),)
+    span = magnitude(values)
+    best_bad = Summand(Fold.MAX, 1, np.where(good, 0, plus(values, span)), side)
+    worst_good = Summand(Fold.MAX, -1, np.where(good, plus(-values, span), 0), side)
+    majority = _any([_only(Inequality(votes, 1)), _narrowed([best_bad, worst_good], limit)])
+    return _all([_only(Inequality(votes, 0)), majority])
 
 
 def _of_mixture(multiples: list[tuple[int, Aggregate]], limit: int) -> Formula:
@@ -230,7 +241,7 @@ def _of_mixture(multiples: list[tuple[int, Aggregate]], limit: int) -> Formula:
 
 def _narrowed(summands: list[Summand], limit: int) -> Formula:
     """Fit an inequality into int64, if need be by rounding it in the pattern's favour."""
-    reach = sum(abs(s.factor) * (magnitude(s.values) + 1) * len(s.values) for s in summands)
+    reach = sum(abs(s.factor) * (magnitude(s.values) + 1) * (len(s.values) + 1) for s in summands)
     divisor = 16 * reach // SAFE + 1
     narrow = []
     for fold, factor, values, side in summands:

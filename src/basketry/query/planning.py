@@ -6,7 +6,6 @@ the length, bounding the search, and testing what the search found.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +14,10 @@ from basketry.engine.aggregates import Fold
 from basketry.engine.bounds import MOST_TERMS, Atom, Bounds, Term
 from basketry.engine.spans import Ints
 from basketry.query.classes import class_of
-from basketry.query.conditions import WHOLE, AllOf, Comparison, Condition, Measure, Part, Where
+from basketry.query.conditions import WHOLE, Part, Where
 from basketry.query.inequalities import Clause, Inequality, formula_of, touching
-from basketry.query.ratios import MIRRORED, Flags
+from basketry.query.ratios import Flags
 from basketry.query.selecting import Selection
-from basketry.query.thresholds import least_count
 
 # Barring items can tighten other clauses. Later rounds seldom add anything that the search,
 # which repeats this at every node, would not find at once.
@@ -46,6 +44,9 @@ class PartPlan:
 
     clauses: list[tuple[Bounds, int]] = field(default_factory=list)
     """Its clauses among the bounds."""
+
+    rejected: list[int] = field(default_factory=list)
+    """How many patterns of each chunk have failed it at the end."""
 
 
 class Demand(NamedTuple):
@@ -75,38 +76,10 @@ def plan_parts(where: Where, selection: Selection) -> tuple[list[PartPlan], list
     plans, demands = [], []
     for part in where.parts:
         formula = formula_of(part.condition, selection.allowed)
-        plans.append(plan := PartPlan(part, class_of(formula, selection.allowed), formula.exact))
+        nature = class_of(part.condition, formula, selection.allowed)
+        plans.append(plan := PartPlan(part, nature, formula.exact))
         demands += [Demand(plan, clause) for clause in formula.clauses]
     return plans, demands
-
-
-def left_to_test(plans: Sequence[PartPlan]) -> Condition | None:
-    conditions = tuple(plan.part.condition for plan in plans if not plan.is_decided)
-    return AllOf(conditions) if conditions else None
-
-
-def measure_floor(plans: Sequence[PartPlan], name: str) -> float:
-    """The highest value that parts such as `support >= 0.1` demand of a measure, or else 0."""
-    floor = 0.0
-    for plan in plans:
-        match plan.part.condition:
-            case Comparison(sign, Measure(measure), Fraction() as value):
-                pass
-            case Comparison(sign, Fraction() as value, Measure(measure)):
-                sign = MIRRORED[sign]
-            case _:
-                continue
-        if measure == name and sign in (">", ">=", "=="):
-            plan.nature = "threshold"
-            plan.steps[f"raises the least {name}"] = None
-            floor = max(floor, float(min(abs(value), Fraction(2**62))) * (value > 0))
-    return floor
-
-
-def count_floor(plans: Sequence[PartPlan], total: int) -> int:
-    """A count that every pattern must reach."""
-    by_support = least_count(min(measure_floor(plans, "support"), 1), total)
-    return max(by_support, int(min(measure_floor(plans, "count"), total)))
 
 
 def select_items(selection: Selection, demands: Sequence[Demand]) -> list[Demand]:

@@ -149,26 +149,31 @@ class _Reader:
         attribute = find_name(typed, self._attributes)
         measure = find_name(typed, vocabulary.measures) if side == WHOLE else None
         if measure and not (attribute and (self._calls_open or spelled != typed)):
+            if measure == "length" and vocabulary.has_whole:
+                return operators.aggregate("count", self._labels(WHOLE))
             return Measure(measure)
         if spelled.lower() in SIDES and side == WHOLE:
             if spelled.lower() not in vocabulary.sides:
                 raise MistakeError(f"only rules and pairs have {spelled}. Use items here.")
-            return ItemValues(vocabulary.labels.alias(WHOLE), spelled.lower())
+            return self._labels(spelled.lower())
         if attribute is None and spelled.lower() != WHOLE:
             raise MistakeError(self._unknown(typed))
         if side == WHOLE and not vocabulary.has_whole:
             raise MistakeError(f"a pair is two sets. Write lhs.{spelled} or rhs.{spelled}.")
         if attribute is None or vocabulary.attributes is None or spelled.lower() == WHOLE:
-            return ItemValues(vocabulary.labels.alias(WHOLE), side)
+            return self._labels(side)
         operand, lacking = attribute_operand(vocabulary.attributes[attribute], side)
         if lacking.any():
             self._lacking |= lacking
             self._incomplete[attribute] = None
         return operand
 
+    def _labels(self, side: str) -> ItemValues:
+        return ItemValues(self._vocabulary.labels.alias(WHOLE), side)
+
     def _unknown(self, typed: str) -> str:
         vocabulary = self._vocabulary
-        if ItemValues(vocabulary.labels, WHOLE).among([typed]).any():
+        if self._labels(WHOLE).among([typed]).any():
             return f"an item's label goes in quotes: {typed!r}."
         names = [WHOLE, *vocabulary.sides, *self._attributes, *vocabulary.measures]
         known = "No attributes were given: pass attributes= when you read the data."

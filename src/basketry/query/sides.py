@@ -53,6 +53,7 @@ def plan_rules(
     implied += islice(_sums_of_two(demands, selection), _MOST_SUMS)
     narrowest = max(plans, key=lambda plan: plan.barred_items)
     implied += [Demand(narrowest, (touching(allowed[side], WHOLE),)) for side in SIDES]
+    implied += _least_length(demands, selection)
     most = 0 if selection.is_empty else min(longest[WHOLE], longest["lhs"] + longest["rhs"])
     itemsets = plan_sets(Selection({WHOLE: allowed[WHOLE]}, {WHOLE: most}), implied)
     return RulePlan(itemsets, allowed["lhs"], allowed["rhs"], max(longest["rhs"], 1))
@@ -70,6 +71,16 @@ def _reserve_items(selection: Selection, demands: Sequence[Demand]) -> bool:
             origin.steps["keeps its item on one side"] = None
             reserved = True
     return reserved
+
+
+def _least_length(demands: Sequence[Demand], selection: Selection) -> Iterator[Demand]:
+    """The least lengths of the sides add up."""
+    least, ones = dict.fromkeys(SIDES, 1), np.ones(len(selection.allowed[WHOLE]), np.int64)
+    for origin, clause in demands:
+        if (lengths := selection.length_range(clause)) and lengths[0] in SIDES:
+            least[lengths[0]] = max(least[lengths[0]], lengths[1])
+            total = Inequality((Summand(Fold.SUM, 1, ones, WHOLE),), sum(least.values()))
+            yield Demand(origin, (total,))
 
 
 def _sums_of_two(demands: Sequence[Demand], selection: Selection) -> Iterator[Demand]:
