@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from basketry import example
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
+    from basketry.mining.studying import compare, trace
     from basketry.results.itemsets import Itemsets
     from basketry.results.loading import load
     from basketry.results.rules import Rules
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "Itemsets": "results.itemsets",
     "Rules": "results.rules",
+    "compare": "mining.studying",
+    "trace": "mining.studying",
     "load": "results.loading",
     "Transactions": "data.model",
     "transactions": "data.reading",
@@ -28,8 +31,10 @@ __all__ = [
     "Rules",
     "TooManyPatterns",
     "Transactions",
+    "compare",
     "example",
     "load",
+    "trace",
     "transactions",
 ]
 

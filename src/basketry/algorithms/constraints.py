@@ -1,12 +1,30 @@
-"""Picks out of the bounds of a `where` what each method can push."""
+"""Picks out of the bounds of a `where` what each method can push, and tests the rest."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from basketry.engine.aggregates import Fold
+from basketry.engine.aggregates import Fold, fold_lists
 from basketry.engine.bounds import Atom, Bounds, Term
+from basketry.engine.columns import Chunk, take_rows
 from basketry.engine.spans import Ints
+
+
+def admitted(chunk: Chunk, allowed: Ints | None, bounds: Bounds | None) -> Chunk:
+    """The sets that hold only allowed items and meet every clause."""
+    sets = chunk["items"]
+    kept = np.ones(len(sets), np.bool_)
+    if allowed is not None:
+        kept &= fold_lists(Fold.MIN, allowed.astype(np.int64), [sets]) > 0
+    for clause in bounds.clauses if bounds else []:
+        met = np.zeros_like(kept)
+        for terms, limit in clause:
+            folds = (
+                t.factor * fold_lists(t.fold, t.values.astype(np.int64), [sets]) for t in terms
+            )
+            met |= sum(folds) >= limit
+        kept &= met
+    return chunk if kept.all() else take_rows(chunk, np.flatnonzero(kept))
 
 
 def anti_monotone(bounds: Bounds | None, order: Ints) -> Bounds | None:

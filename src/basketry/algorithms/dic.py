@@ -70,7 +70,7 @@ def _promising(job: Job, counts: Ints, joined: Ints, stops_to_go: Ints, n_stops:
     if job.tuning.look_ahead:
         seen = np.minimum(1 - stops_to_go / n_stops, 1)
         hopeful = promising | ((seen >= 0.5) & (seen < 1) & (counts >= seen * job.min_count))
-        if np.count_nonzero(hopeful & ~frequent) <= max(_MOST_GUESSES, np.count_nonzero(frequent)):
+        if (hopeful & ~frequent).sum() <= max(_MOST_GUESSES, int(frequent.sum())):
             return np.asarray(hopeful)
     return promising
 

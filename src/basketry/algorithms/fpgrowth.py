@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from basketry.algorithms.constraints import convertible_values
+from basketry.algorithms.constraints import convertible_values, required_group
 from basketry.algorithms.fptree import BUILT, NODE, SELECT, STATE, TREE, Base, Forest, grow
 from basketry.algorithms.job import STEP_WORK, Job, Mining
 from basketry.algorithms.output import Families, family_chunks
@@ -19,7 +19,7 @@ def fpgrowth(job: Job) -> Mining:
     rows = yield from job.load(f_list[::-1])
     forest = _plant(job, rows, f_list, counts[f_list])
     if job.recorder:
-        job.recorder.f_list(f_list, counts[f_list], convertible_values(job.bounds) is not None)
+        job.recorder.f_list(f_list, counts[f_list], _priorities(job) is not None)
     gauges = None if job.bounds is None else job.bounds.new_gauges()
     families, state, shows = Families.empty(len(f_list)), forest.state[0], bool(job.recorder)
     while state["depth"] >= 0:
@@ -36,17 +36,23 @@ def fpgrowth(job: Job) -> Mining:
 
 
 def _f_list(job: Job, counts: Ints) -> Ints:
-    """The frequent items, commonest first, unless a convertible constraint sets the order."""
+    """The frequent items, commonest first, unless a constraint sets the order."""
     items = job.items()
     items = items[counts[items] >= job.min_count]
     given = job.tuning.item_order or ()
     ties = np.full(len(counts), len(given))
     ties[list(given)] = np.arange(len(given))
     keys = [ties[items], -counts[items]]
-    # Patterns grow from the end of the f-list, so that is where the largest values go.
-    if (values := convertible_values(job.bounds)) is not None:
-        keys.append(values[items])
+    # Patterns grow from the end of the f-list, so that is where the highest priorities go.
+    if (priorities := _priorities(job)) is not None:
+        keys.append(priorities[items])
     return items[np.lexsort(keys)]
+
+
+def _priorities(job: Job) -> Ints | None:
+    """By item: a convertible constraint's values, or whether a succinct one requires it."""
+    values = convertible_values(job.bounds)
+    return required_group(job.bounds, job.source.n_items) if values is None else values
 
 
 def _plant(job: Job, rows: Rows, f_list: Ints, counts: Ints) -> Forest:

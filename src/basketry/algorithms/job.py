@@ -56,7 +56,7 @@ class Effort:
     nodes: int = 0
     """Nodes made: of the candidate trie, of all FP-trees, or of the vertical search tree."""
 
-    progress: float = 0.0
+    progress: float = field(default=0.0, repr=False)
     """A rough share of the work that is done."""
 
 

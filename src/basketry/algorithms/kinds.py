@@ -35,6 +35,8 @@ from basketry.engine.set_index import (
 )
 from basketry.engine.spans import Ints
 
+KINDS = ("all", "closed", "maximal", "generators")
+
 Miner = Callable[[Job], Mining]
 
 
@@ -93,9 +95,13 @@ def _count(index: RowIndex, sets: Ragged) -> Work[Ints]:
     return np.concatenate(parts)
 
 
+def no_sets(n_items: int) -> Chunk:
+    items = Ragged(np.zeros(1, np.int64), np.empty(0, code_type(n_items)))
+    return {"items": items, "count": np.empty(0, np.int64)}
+
+
 def _gather(job: Job, mining: Mining) -> Work[Chunk]:
-    no_sets = Ragged(np.zeros(1, np.int64), np.empty(0, code_type(job.source.n_items)))
-    parts, size, n_sets = [{"items": no_sets, "count": np.empty(0, np.int64)}], 0, 0
+    parts, size, n_sets = [no_sets(job.source.n_items)], 0, 0
     for chunk in mining:
         if chunk is not None:
             parts.append(chunk)

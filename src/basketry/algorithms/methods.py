@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 import polars as pl
 
+from basketry.algorithms.constraints import admitted
 from basketry.algorithms.job import Effort, Job, Mining, Tuning
 from basketry.algorithms.rows import Source
 from basketry.engine.bounds import Bounds
@@ -81,10 +82,7 @@ class Method:
         allowed: Ints | None = None,
         bounds: Bounds | None = None,
     ) -> "MethodSearch":
-        """A search for at least the sets that `allowed` and `bounds` admit.
-
-        Any other set that it gives may have too low a count, and is for the caller to remove.
-        """
+        """A search for the sets of a kind that `allowed` and `bounds` admit."""
         from basketry.algorithms.kinds import of_kind
 
         vars(self.effort).update(vars(Effort()))
@@ -104,7 +102,9 @@ class Method:
         if self.recorder and allowed is not None:
             self.recorder.left_out(allowed)
         miner = getattr(import_module(f"basketry.algorithms.{_MODULES[self.name]}"), self.name)
-        return MethodSearch(of_kind(miner, job, kind), self.effort)
+        # A set that pruning let through without meeting the bounds may have too low a count.
+        mining = (chunk and admitted(chunk, allowed, bounds) for chunk in of_kind(miner, job, kind))
+        return MethodSearch(mining, self.effort)
 
 
 @dataclass(eq=False)
@@ -131,8 +131,6 @@ def choose_method(
     algorithm: object, options: Mapping[str, Any], labels: pl.Series
 ) -> Method | None:
     """Check `algorithm` and its options. None stands for the default search."""
-    if isinstance(algorithm, Method):
-        return algorithm
     name = one_of("algorithm", AUTO if algorithm is None else algorithm, (AUTO, *METHODS))
     given = given_options(options, [name])
     checked = {option: _checked(option, value, labels) for option, value in given.items()}

@@ -49,7 +49,7 @@ def partition(job: Job) -> Mining:
     yield from trie_chunks(job, trie, np.flatnonzero(trie.nodes.counts >= job.min_count))
 
 
-def _parts(job: Job) -> list[slice] | list[Ints]:
+def _parts(job: Job) -> list[slice | Ints]:
     n_rows = job.source.n_rows
     to_fit = len(job.source.batches()) * _BYTES_PER_BATCH // max(job.memory_limit, _BYTES_PER_BATCH)
     if job.tuning.partitions is None and to_fit <= 1:

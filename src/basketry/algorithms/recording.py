@@ -16,6 +16,10 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
 MOST_LINES = 5_000
+TOO_LONG = (
+    f"This trace would have more than {MOST_LINES:,} lines. Raise min_support or min_count, set "
+    "max_length, or trace fewer baskets."
+)
 _VIOLATES = "breaks the constraint"
 
 Line = dict[str, Any]
@@ -53,10 +57,7 @@ class Recorder:
 
     def _check_room(self, n_lines: int) -> None:
         if self._n_lines + n_lines > MOST_LINES:
-            raise BasketryError(
-                f"This trace would have more than {MOST_LINES:,} lines. Raise min_support or "
-                "min_count, set max_length, or trace fewer baskets."
-            )
+            raise BasketryError(TOO_LONG)
 
     def _names(self, codes: Iterable[int]) -> list[Any]:
         return [self._labels[code] for code in codes]
@@ -167,9 +168,9 @@ class Recorder:
 
     # FP-growth.
 
-    def f_list(self, items: Ints, counts: Ints, by_value: bool) -> None:
+    def f_list(self, items: Ints, counts: Ints, constrained: bool) -> None:
         pairs = zip(self._names(items), counts.tolist(), strict=True)
-        order = "by value, for the convertible constraint" if by_value else "commonest first"
+        order = "in the order that the constraint needs" if constrained else "commonest first"
         rows = ({"item": item, "count": count} for item, count in pairs)
         self.add("F-list", rows, f"The frequent items, {order}.")
 

@@ -11,6 +11,8 @@ COMMANDS = (
     "count",
     "inspect",
     "show",
+    "trace",
+    "compare",
     "example",
 )
 

@@ -1,6 +1,7 @@
 """`basketry itemsets`."""
 
 import basketry as bk
+from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
 from basketry.cli.options import Kind, Limits, Output, Reading, Running, Source, Top, given, read
 from basketry.cli.output import checked, deliver
 
@@ -12,6 +13,8 @@ def itemsets(
     limits: Limits | None = None,
     kind: Kind = None,
     top: Top = None,
+    algorithm: Algorithm = None,
+    tuning: Tuning | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
     running: Running | None = None,
@@ -19,4 +22,5 @@ def itemsets(
     """Find the sets of items that many baskets hold."""
     output = checked(output, file)
     keywords = given(limits, running, kind=kind, top=top)
+    keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
     deliver(bk.itemsets.stream(read(file, reading), **keywords), output, best_by="count")

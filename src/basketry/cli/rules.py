@@ -1,6 +1,7 @@
 """`basketry rules`."""
 
 import basketry as bk
+from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
 from basketry.cli.options import Limits, Output, Reading, Running, Source, Top, given, read
 from basketry.cli.output import checked, deliver
 
@@ -14,6 +15,8 @@ def rules(
     max_rhs: int | None = None,
     top: Top = None,
     by: str | None = None,
+    algorithm: Algorithm = None,
+    tuning: Tuning | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
     running: Running | None = None,
@@ -29,4 +32,5 @@ def rules(
     keywords = given(
         limits, running, min_confidence=min_confidence, max_rhs=max_rhs, top=top, by=by
     )
+    keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
     deliver(bk.rules.stream(read(file, reading), **keywords), output, best_by="lift")

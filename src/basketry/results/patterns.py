@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+    from basketry.algorithms.job import Effort
+
 _ROWS_SHOWN = 10
 _SHOWN_IN_FULL = 30
 
@@ -52,6 +54,9 @@ class Patterns:
 
     attributes: pl.DataFrame | None = None
     """Facts about the items, one row for each item code."""
+
+    effort: "Effort | None" = None
+    """The scans, candidates and nodes of a classical method; None for the default search."""
 
     noun: ClassVar[str] = "patterns"
     """What the rows are called, in displays and in saved files."""

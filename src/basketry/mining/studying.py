@@ -1,0 +1,198 @@
+"""`trace` and `compare`: how the classical methods go about one job."""
+
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, Unpack
+
+import numpy as np
+import polars as pl
+
+from basketry.algorithms.kinds import KINDS, no_sets
+from basketry.algorithms.methods import (
+    METHODS,
+    OWNERS,
+    Method,
+    MethodOptions,
+    choose_method,
+    given_options,
+)
+from basketry.algorithms.recording import TOO_LONG, Recorder
+from basketry.data.model import Transactions
+from basketry.data.reading import transactions
+from basketry.engine.columns import Chunk
+from basketry.errors import BasketryError, TooManyPatterns
+from basketry.mining.classical import find_with
+from basketry.mining.resources import Resources
+from basketry.mining.streams import Stream
+from basketry.query.planning import first_selection, plan_parts, plan_sets
+from basketry.query.reading import read_where
+from basketry.query.thresholds import count_threshold, length_range, one_of
+from basketry.results.itemsets import Itemsets
+from basketry.results.traces import Comparison, Trace
+
+MOST_TRACED_BASKETS = 100
+MOST_TRACED_ITEMS = 100
+# Far more than a readable trace needs. It stops work that writes no steps, such as mining a part.
+_TRACE_MEMORY = 32 << 20
+
+# A run that is shorter than this is repeated, since it may have been mostly compiling.
+_REPEAT_UNDER_SECONDS = 20
+_FIGURES = ("scans", "candidates", "nodes")
+
+
+def trace(
+    data: Any,
+    *,
+    algorithm: str = "apriori",
+    min_support: float | None = None,
+    min_count: int | None = None,
+    kind: str | None = None,
+    max_length: int | None = None,
+    where: str | None = None,
+    **options: Unpack[MethodOptions],
+) -> Trace:
+    """Mine a small input with a classical method, and keep the tables that it works with.
+
+    The arguments are those of `itemsets`, and `kind` is "closed" for CHARM unless given.
+
+    >>> import basketry as bk
+    >>> steps = bk.trace([["a", "b"], ["a", "b"], ["a", "c"]], min_count=2)
+    >>> steps["L2"].rows
+    [{'items': ['a', 'b'], 'count': 2}]
+    """
+    tx = transactions(data)
+    n_rows, n_items = len(tx.baskets), len(tx.labels)
+    if n_rows > MOST_TRACED_BASKETS or n_items > MOST_TRACED_ITEMS:
+        raise BasketryError(
+            f"A trace takes up to {MOST_TRACED_BASKETS} baskets and {MOST_TRACED_ITEMS} items, got "
+            f"{n_rows:,} and {n_items:,}. Trace a few of the baskets, or use compare to see "
+            "what each method does with them all."
+        )
+    name = one_of("algorithm", algorithm, METHODS)
+    threshold = _threshold("trace", min_support, min_count, tx.total)
+    # The usual defaults suit thousands of rows, and on a handful would show nothing of the idea.
+    small = {"buckets": 7, "partitions": 2, "sample": 0.5, "interval": max(-(-n_rows // 2), 1)}
+    small["look_ahead"] = False
+    chosen = {option: value for option, value in small.items() if OWNERS[option] == name}
+    method = choose_method(name, chosen | given_options(options, [name]), tx.labels)
+    assert method is not None
+    recorder, kind = Recorder(tx.labels), kind or ("closed" if name == "charm" else "all")
+    resources = Resources.of(1, _TRACE_MEMORY, False)
+    job = _Study.of(tx, threshold, kind, length_range(1, max_length), where, resources)
+    try:
+        result = job.stream(replace(method, recorder=recorder)).collect()
+    except TooManyPatterns:
+        raise BasketryError(TOO_LONG) from None
+    recorder.result(result.chunk, kind)
+    return Trace(name, recorder.steps, result)
+
+
+def compare(
+    data: Any,
+    *,
+    algorithms: Sequence[str] | None = None,
+    min_support: float | None = None,
+    min_count: int | None = None,
+    kind: str = "all",
+    min_length: int = 1,
+    max_length: int | None = None,
+    where: str | None = None,
+    memory_limit: int | str | None = None,
+    progress: bool | None = None,
+    **options: Unpack[MethodOptions],
+) -> Comparison:
+    """Run the same job with several algorithms, each on one thread, and tabulate their work.
+
+    `algorithms` is all of them unless given. The other arguments are those of `itemsets`.
+
+    >>> import basketry as bk
+    >>> baskets = [["a", "b", "c"], ["a", "b", "c"], ["a", "d"]]
+    >>> table = bk.compare(baskets, min_count=2, algorithms=["apriori", "partition"]).to_polars()
+    >>> table.select("algorithm", "itemsets", "scans").rows()
+    [('apriori', 7, 3), ('partition', 7, 2)]
+    """
+    tx = transactions(data)
+    asked = [algorithms] if isinstance(algorithms, str) else algorithms or METHODS
+    names = list(dict.fromkeys(one_of("algorithms", name, METHODS) for name in asked))
+    threshold, given = (
+        _threshold("compare", min_support, min_count, tx.total),
+        given_options(options, names),
+    )
+    methods = {
+        name: choose_method(name, {o: v for o, v in given.items() if OWNERS[o] == name}, tx.labels)
+        for name in names
+    }
+    resources = Resources.of(1, memory_limit, progress)
+    job = _Study.of(tx, threshold, kind, length_range(min_length, max_length), where, resources)
+    rows, notes = [], []
+    for name, method in methods.items():
+        assert method is not None
+        stream = job.stream(method)
+        row: dict[str, Any] = {"algorithm": name}
+        try:
+            for _ in range(2):
+                start = time.perf_counter()
+                row["itemsets"] = sum(map(len, stream))
+                row["seconds"] = time.perf_counter() - start
+                if row["seconds"] > _REPEAT_UNDER_SECONDS:
+                    break
+            row |= {figure: getattr(method.effort, figure) for figure in _FIGURES}
+        except TooManyPatterns as error:
+            notes.append(f"{name} stopped. {error}")
+        rows.append(row)
+    schema = {"algorithm": pl.String, "itemsets": pl.Int64, "seconds": pl.Float64}
+    table = pl.DataFrame(rows, schema=schema | dict.fromkeys(_FIGURES, pl.Int64))
+    title = f"Itemsets of kind {kind} in {tx.total:,} baskets, at min_count={threshold}"
+    return Comparison(table, title, notes)
+
+
+def _threshold(verb: str, min_support: object, min_count: object, total: int) -> int:
+    threshold = count_threshold(min_support, min_count, total)
+    if threshold is None:
+        raise BasketryError(f"{verb} needs a threshold, such as min_count=2 or min_support=0.05.")
+    return threshold
+
+
+@dataclass(frozen=True)
+class _Study:
+    """One job for any number of methods."""
+
+    empty: Itemsets
+    find: Callable[[Method], Generator[Chunk]]
+    where: str | None
+    memory_limit: int
+
+    @classmethod
+    def of(
+        cls,
+        tx: Transactions,
+        min_count: int,
+        kind: str,
+        lengths: tuple[int, int | None],
+        where: str | None,
+        resources: Resources,
+    ) -> Self:
+        one_of("kind", kind, KINDS)
+        settings = {"min_count": min_count, "kind": kind, "max_length": lengths[1], "where": where}
+        given = {name: value for name, value in settings.items() if value is not None}
+        empty = Itemsets(no_sets(len(tx.labels)), tx.labels, tx.total, given, data=tx)
+        plan = None
+        if where is not None:
+            # No item is ruled out as infrequent here: finding that out is the method's first step.
+            parsed, every = read_where(where, empty.vocabulary), np.ones(len(tx.labels), np.bool_)
+            selection = first_selection(parsed, every, int(tx.baskets.lengths.max(initial=0)))
+            plan = plan_sets(selection, plan_parts(parsed, selection)[1])
+            empty = empty.filter(where)
+        asked: dict[str, Any] = {"min_count": min_count, "kind": kind, "lengths": lengths}
+        find = partial(find_with, tx=tx, resources=resources, plan=plan, **asked)
+        return cls(empty, find, where, resources.memory_limit)
+
+    def stream(self, method: Method) -> Stream[Itemsets]:
+        def chunks() -> Generator[Chunk]:
+            for found in map(self.empty.with_chunk, self.find(method)):
+                yield (found if self.where is None else found.filter(self.where)).chunk
+
+        empty = replace(self.empty, effort=method.effort)
+        return Stream(empty, chunks, self.memory_limit, str, lambda: "No itemset was found.")
