@@ -61,6 +61,31 @@ def mlxtend(algorithm: str, baskets: list[list[int]], workload: Workload) -> Siz
     return _finish(found, frequent_patterns.association_rules, baskets, workload)
 
 
+def rusket_prefixspan(sequences: list[list[int]], workload: Workload) -> Sized:
+    import rusket
+
+    return rusket.PrefixSpan(sequences, workload.min_count).mine()
+
+
+def effspm(algorithm: str, data: tuple[list[list[int]], Any], workload: Workload) -> int:
+    import effspm
+
+    sequences, item_counts = data
+    found = getattr(effspm, algorithm)(sequences, _support(sequences, workload))
+    # It lists no pattern of one item.
+    return len(found["patterns"]) + int((item_counts >= workload.min_count).sum())
+
+
+def _flat(sequences: list[list[list[int]]]) -> list[list[int]]:
+    """Every event of the workloads holds one item, which is all that rusket can mine."""
+    return [[item for (item,) in events] for events in sequences]
+
+
+def _flat_and_counted(sequences: list[list[list[int]]]) -> tuple[list[list[int]], Any]:
+    flat = _flat(sequences)
+    return flat, np.bincount(list(chain.from_iterable(map(set, flat))))
+
+
 def _sparse_matrix(baskets: list[list[int]]) -> Any:
     from scipy.sparse import csr_array
 
@@ -89,6 +114,7 @@ def _variants(library: Callable[..., Sized | int], *algorithms: str) -> list[Pee
 
 _PYFIM = _variants(pyfim, "fpgrowth", "eclat")
 _RUSKET = _variants(rusket, "eclat", "fpgrowth")
+_EFFSPM = ("BTMiner", "HTMiner", "PrefixProjection")
 _MLXTEND = _variants(mlxtend, "fpgrowth")
 
 # The likeliest winner stands first, since the best time so far caps the others.
@@ -102,4 +128,8 @@ PEERS: dict[str, list[Peer]] = {
     # pyfim makes rules with one item on the right only.
     "rules": _RUSKET + _MLXTEND,
     "rules_one_rhs": _PYFIM + _RUSKET + _MLXTEND,
+    "sequences": [
+        Peer("rusket", "PrefixSpan", rusket_prefixspan, _flat),
+        *(Peer("effspm", name, partial(effspm, name), _flat_and_counted) for name in _EFFSPM),
+    ],
 }

@@ -1,4 +1,4 @@
-"""Run the workloads beside pyfim, rusket and mlxtend, and check every count.
+"""Run the workloads beside pyfim, rusket, mlxtend and effspm, and check every count.
 
 Each miner gets one thread and Python lists, and ends with a labelled result in memory.
 The exit status is 1 if basketry finds a wrong number of patterns.
@@ -16,7 +16,7 @@ from benchmarks.datasets import Workload
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
 from benchmarks.timing import timed
 
-_LIBRARIES = ("pyfim", "rusket", "mlxtend")
+_LIBRARIES = ("pyfim", "rusket", "mlxtend", "effspm")
 _MANY_RESULTS = 1_000_000
 _WORKLOAD_COLUMNS = {"task": -13, "data": -17, "min_count": 9, "patterns": 13, "check": -5}
 _LEGEND = """

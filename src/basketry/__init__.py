@@ -7,15 +7,25 @@ from basketry.errors import BasketryError, TooManyPatterns
 
 if TYPE_CHECKING:
     from basketry import example
+    from basketry.data.histories import Histories
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
+    from basketry.data.sequences import histories
+    from basketry.mining.sequences import sequence_rules, sequences
     from basketry.mining.studying import compare, trace
     from basketry.results.itemsets import Itemsets
     from basketry.results.loading import load
     from basketry.results.rules import Rules
+    from basketry.results.sequences import SequencePatterns, SequenceRules
 
 # Each public name is imported on first use, so that `basketry --help` loads no Numba or Polars.
 _HOMES = {
+    "Histories": "data.histories",
+    "SequencePatterns": "results.sequences",
+    "SequenceRules": "results.sequences",
+    "histories": "data.sequences",
+    "sequence_rules": "mining.sequences",
+    "sequences": "mining.sequences",
     "Itemsets": "results.itemsets",
     "Rules": "results.rules",
     "compare": "mining.studying",
@@ -27,13 +37,19 @@ _HOMES = {
 
 __all__ = [
     "BasketryError",
+    "Histories",
     "Itemsets",
     "Rules",
+    "SequencePatterns",
+    "SequenceRules",
     "TooManyPatterns",
     "Transactions",
     "compare",
     "example",
+    "histories",
     "load",
+    "sequence_rules",
+    "sequences",
     "trace",
     "transactions",
 ]

@@ -10,6 +10,7 @@ COMMANDS = (
     "itemsets",
     "count",
     "inspect",
+    "sequences",
     "show",
     "trace",
     "compare",
@@ -21,7 +22,7 @@ COMMANDS = (
 def application() -> App:
     app = App(
         name="basketry",
-        help="Find what occurs together in baskets: frequent itemsets and association rules.",
+        help="Find what occurs together in baskets: itemsets, association rules and sequences.",
         help_epilogue="Run `basketry COMMAND --help` for a command's flags.",
         help_format="plaintext",
         version=_version,

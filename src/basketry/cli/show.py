@@ -8,7 +8,7 @@ from basketry.cli.output import checked, deliver, stream_of
 from basketry.query.thresholds import whole_number
 
 # A file's rows are in the order of the search, unless `top` ranked them.
-_BEST_BY = {"rules": "lift"}
+_BEST_BY = {"rules": "lift", "sequence rules": "lift"}
 
 
 def show(

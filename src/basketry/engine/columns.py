@@ -69,6 +69,12 @@ class Ragged:
         _copy_lists(source, starts, offsets, taken)
         return Ragged(offsets, self.values[taken] if nested else taken)
 
+    def flattened(self) -> "Ragged":
+        """The same rows, each as one flat list however deep its values are nested."""
+        if not isinstance(self.values, Ragged):
+            return self
+        return Ragged(self.values.offsets[self.offsets], self.values.values).flattened()
+
     def keep_values(self, keep: npt.NDArray[np.bool_]) -> "Ragged":
         """The same lists, with only the values whose flag is set."""
         return Ragged(offsets_of(keep)[self.offsets], self.values[keep])

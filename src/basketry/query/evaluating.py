@@ -126,11 +126,11 @@ class _Rows:
 
     def _lists(self, side: str) -> list[Ragged]:
         if side in self._chunk:
-            return [self._chunk[side]]
+            return [self._chunk[side].flattened()]
         assert side == WHOLE
         if (events := self._chunk.get("sequence")) is not None:
-            return [Ragged(events.values.offsets[events.offsets], events.values.values)]
-        return [self._chunk[name] for name in SIDES]
+            return [events.flattened()]
+        return [self._chunk[name].flattened() for name in SIDES]
 
 
 def _sums(values: Whole, lists: list[Ragged], longest: int) -> Whole:

@@ -24,8 +24,11 @@ from basketry.results.parquet import (
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath, checked_path
 from basketry.results.rules import Rules
+from basketry.results.sequences import SequencePatterns, SequenceRules
 
-_CLASSES: dict[str, type[Patterns]] = {result.noun: result for result in (Itemsets, Pairs, Rules)}
+_CLASSES: dict[str, type[Patterns]] = {
+    result.noun: result for result in (Itemsets, Pairs, Rules, SequencePatterns, SequenceRules)
+}
 _PARQUET_MARK = b"PAR1"
 _ONLY_OWN_FILES = "Only a result that basketry wrote to a .parquet file can be loaded."
 

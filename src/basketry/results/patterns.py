@@ -109,7 +109,7 @@ class Patterns:
         if name in self.chunk:
             return self.chunk[name]
         if one_of("The column", name, [*self.chunk, *self.measures, "length"]) == "length":
-            return sum(_item_counts(c) for c in self.chunk.values() if isinstance(c, Ragged))
+            return sum(c.flattened().lengths for c in self.chunk.values() if isinstance(c, Ragged))
         return self.measures[name](self.counts)
 
     def with_columns(self, *names: str) -> Self:
@@ -261,11 +261,3 @@ class Patterns:
     def _rows_to_show(self) -> int:
         """A short result shows in full, so that `head(20)` shows 20 rows."""
         return len(self) if len(self) <= _SHOWN_IN_FULL else _ROWS_SHOWN
-
-
-def _item_counts(column: Ragged) -> Ints:
-    """How many items each row holds, however deep they are nested."""
-    offsets = column.offsets
-    while isinstance(column := column.values, Ragged):
-        offsets = column.offsets[offsets]
-    return np.diff(offsets)

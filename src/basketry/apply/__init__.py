@@ -1,0 +1,1 @@
+"""Uses of mined patterns."""

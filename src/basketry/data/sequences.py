@@ -1,0 +1,150 @@
+"""`histories`: from what users have to sequences of events that are ready to mine."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+from itertools import chain
+from operator import iconcat
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.data.files import is_file
+from basketry.data.histories import (
+    NEEDS_COLUMNS,
+    Histories,
+    from_symbols,
+    one_item_events,
+    tidy_events,
+    timed_histories,
+)
+from basketry.data.lists import read_lists
+from basketry.data.model import Transactions
+from basketry.data.reading import transactions
+from basketry.data.sequence_files import read_sequence_file
+from basketry.engine.columns import Ragged
+from basketry.errors import BasketryError
+from basketry.query.gaps import DAY, read_distance
+
+_EVENT_TYPES = (list, tuple, set, frozenset, np.ndarray)
+
+
+def histories(
+    source: Any,
+    *,
+    layout: str | None = None,
+    encoding: str | None = None,
+    resolution: Any = None,
+    attributes: Any = None,
+) -> Histories:
+    """Read sequences from Transactions with customers and times, lists, strings or a file.
+
+    Args:
+        source: Transactions; a list of sequences, each a string of symbols or a list of items or
+            of lists of items; or the path of a text file.
+        layout: What a file holds: "spmf", "fasta", or a sequence on each line as "words" or
+            "symbols". The first two are recognised without it.
+        encoding: That of a file; UTF-8 unless given.
+        resolution: Times are rounded down to this duration, such as "1d", and the items that
+            then share a time form one event.
+        attributes: Facts about the items for `where`, as for `basketry.transactions`.
+
+    >>> histories([["pc", ["printer", "ink"]], ["pc", "ink"]])
+    <Histories: 2 sequences, 4 events, 3 items>
+    """
+    if is_file(source):
+        data = read_sequence_file(source, layout, encoding)
+    elif layout is not None or encoding is not None:
+        raise BasketryError(f"layout= and encoding= describe a file, got {source!r:.60}.")
+    elif isinstance(source, Histories):
+        data = source
+    elif isinstance(source, Transactions):
+        data = _from_transactions(source)
+    else:
+        data = _from_lists(source)
+    if resolution is not None:
+        data = _coarsened(data, resolution)
+    if attributes is not None:
+        data = replace(data, attributes=_attributes_of(data.labels, attributes))
+    return data
+
+
+def _attributes_of(labels: pl.Series, attributes: Any) -> pl.DataFrame | None:
+    every_item = Ragged(np.array([0, len(labels)]), np.arange(len(labels), dtype=np.int32))
+    return transactions(Transactions(every_item, labels), attributes=attributes).attributes
+
+
+def _from_transactions(tx: Transactions) -> Histories:
+    if tx.customers is None or tx.times is None:
+        lacking = "customers" if tx.customers is None else "times"
+        raise BasketryError(
+            f"Sequences need to know whose each basket is and when it was, but these transactions "
+            f"have no {lacking}. {NEEDS_COLUMNS}"
+        )
+    if tx.weights is not None and (tx.weights != 1).any():
+        raise BasketryError(
+            "A sequence's support counts customers, so baskets cannot have weights. "
+            "Read the data without `weight`."
+        )
+    known = np.flatnonzero(tx.customers >= 0)
+    order = known[np.lexsort((tx.times[known], tx.customers[known]))]
+    row_starts = np.flatnonzero(np.diff(tx.customers[order], prepend=-1))
+    visits = Ragged(np.append(row_starts, len(order)), tx.baskets[order])
+    data = timed_histories(visits, tx.labels, tx.times[order], tx.time_unit)
+    unknown = len(tx.baskets) - len(known)
+    notes = (f"Baskets left out for want of a customer: {unknown:,}.",) if unknown else ()
+    return replace(data, attributes=tx.attributes, notes=notes)
+
+
+def _coarsened(data: Histories, resolution: Any) -> Histories:
+    ticks, timed = read_distance("resolution", resolution, data.time_unit)
+    if data.times is None or not timed or not 0 < ticks < 2**62:
+        raise BasketryError(
+            f"resolution must be a duration above zero, such as '1d' or '7 units', and needs data "
+            f"with times; got {resolution!r}."
+        )
+    # 1970 began on a Thursday, and weeks begin on Monday.
+    origin = 4 * DAY if data.time_unit == "us" and ticks % (7 * DAY) == 0 else 0
+    times = data.times - (data.times - origin) % ticks
+    merged = timed_histories(data.sequences, data.labels, times, data.time_unit)
+    return replace(merged, attributes=data.attributes, notes=data.notes)
+
+
+def _from_lists(source: Any) -> Histories:
+    if hasattr(source, "columns") or hasattr(source, "schema"):
+        raise BasketryError(f"A table does not say where its sequences are. {NEEDS_COLUMNS}")
+    if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
+        raise BasketryError(
+            "Sequences come from Transactions, a file, or a list such as "
+            f"[['pc', ['printer', 'ink']], ['pc', 'ink']], got {source!r:.60}."
+        )
+    rows = source.to_list() if hasattr(source, "to_list") else list(source)
+    kinds = set(map(type, rows))
+    if kinds and all(issubclass(kind, str) for kind in kinds):
+        return from_symbols(rows)
+    if not kinds <= {list, tuple}:
+        rows = [_as_sequence(row, number) for number, row in enumerate(rows, 1)]
+    if not isinstance(next(chain.from_iterable(rows), None), _EVENT_TYPES):
+        try:
+            return one_item_events(*read_lists(rows, repeats=True))
+        except BasketryError:
+            pass  # Some later event may be a list. A real fault is met again below.
+    events: list[Any] = reduce(iconcat, rows, [])
+    try:
+        baskets, labels = read_lists(events)
+    except BasketryError:
+        baskets, labels = read_lists([e if isinstance(e, _EVENT_TYPES) else [e] for e in events])
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    return Histories(Ragged.from_lengths(lengths, tidy_events(baskets, len(labels))), labels)
+
+
+def _as_sequence(row: Any, number: int) -> list[Any]:
+    if row is None:
+        return []
+    if isinstance(row, str | bytes | Mapping | set | frozenset) or not isinstance(row, Iterable):
+        raise BasketryError(
+            f"Sequences must all be strings of symbols, or all be lists of events in their order, "
+            f"but sequence {number} is {row!r:.60}."
+        )
+    return row.tolist() if isinstance(row, np.ndarray) else list(row)

@@ -1,0 +1,165 @@
+"""The resumable search for frequent sequences."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+
+from basketry.engine.bits import WORD
+from basketry.engine.columns import Chunk, Ragged
+from basketry.engine.lanes import PADDING
+from basketry.engine.sequences.database import Database
+from basketry.engine.sequences.grid import Grid
+from basketry.engine.sequences.insertions import Evidence
+from basketry.engine.sequences.state import (
+    ALL,
+    CHILD,
+    FRAME,
+    STATUS,
+    STRETCH,
+    TALLY,
+    Goal,
+    Marks,
+    Output,
+    Workspace,
+)
+from basketry.engine.sequences.walk import walk
+from basketry.engine.spans import Ints
+from basketry.errors import TooManyPatterns
+
+_STEP_NANOSECONDS = 4_000_000
+_OUTPUT_ITEMS = 1 << 18
+_FIRST_ARENA = 1 << 16
+# Bitmaps only save time, so they get an eighth of the memory limit and no more than this.
+_MOST_BITMAP_WORDS = 1 << 24
+# Deeper frames hold too small a share of the work to move a progress bar.
+_PROGRESS_DEPTH = 6
+
+
+@cache
+def _counting_to(size: int) -> Ints:
+    """The offsets of events of one item each, which all chunks share."""
+    numbers = np.arange(size)
+    numbers.flags.writeable = False
+    return numbers
+
+
+class SequenceSearch:
+    """Yields chunks with `sequence` and `count`, in dictionary order.
+
+    `floor` gives the least count that is still wanted, which may rise while the search runs.
+    Where matches expire, closed and maximal patterns come mixed with others: see absorbing.py.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        goal: Goal,
+        floor: Callable[[], int],
+        code_type: np.dtype[Any],
+        memory_limit: int,
+    ) -> None:
+        self._database = database
+        self._most_words = min(memory_limit // 64, _MOST_BITMAP_WORDS)
+        self._grid = Grid.of(database, self._most_words)
+        self._goal = goal
+        self._floor = floor
+        self._code_type = code_type
+        self._memory_limit = memory_limit
+        self._longest = int(np.diff(database.offsets[database.first_event]).max(initial=0))
+        self._allocate(_FIRST_ARENA)
+        # The only child of the first frame is the empty pattern.
+        root = self._space.frames[0]
+        root["size"] = root["stop"] = 1
+        root["top"] = CHILD
+
+    def _allocate(self, arena_size: int) -> None:
+        database = self._database
+        n_keys, n_events = 2 * database.n_items, len(database.row_of)
+        tallies = np.zeros(n_keys, TALLY)
+        tallies["row"] = -1
+        path_room = self._longest + PADDING
+        self._space = Workspace(
+            status=np.zeros(1, STATUS),
+            frames=np.zeros(self._longest + 2, FRAME),
+            arena=np.empty(arena_size, np.int64),
+            path=np.empty(path_room, np.int32),
+            path_codes=np.empty(path_room, np.int32),
+            path_offsets=np.zeros(path_room, np.int64),
+            stretches=np.empty(2 * n_events + 1, STRETCH),
+            tallies=tallies,
+            touched=np.empty(n_keys + 1, np.int32),
+            frequent=np.zeros(n_keys // WORD + 1, np.int64),
+            marks=Marks.for_lanes(len(database.first_event) + n_events // WORD),
+        )
+        self._space.status["most_words"] = self._most_words
+        self._evidence = None if self._goal.kind == ALL else Evidence.for_database(database)
+        room = _OUTPUT_ITEMS + path_room
+        self._output = Output(np.empty(room, np.int32), *np.empty((3, room), np.int64))
+
+    @property
+    def _open_frames(self) -> Any:
+        return self._space.frames[: self._space.status[0]["depth"] + 1]
+
+    @property
+    def remaining(self) -> float:
+        frames = self._open_frames[:_PROGRESS_DEPTH]
+        share, left = 1.0, 0.0
+        for size, visited, stop in frames[["size", "next", "stop"]].tolist():
+            share /= size
+            left += share * (stop - visited)
+        return max(left, 1e-9) if len(frames) else 0.0
+
+    def advance(self) -> Chunk | None:
+        space, output = self._space, self._output
+        goal = self._goal._replace(floor=max(self._goal.floor, self._floor()))
+        walk(self._database, self._grid, goal, space, self._evidence, output, _STEP_NANOSECONDS)
+        status = space.status[0]
+        if status["arena_needed"] > len(space.arena):
+            self._grow_arena(int(status["arena_needed"]))
+        n_patterns, n_events, n_items = status[["patterns", "events", "items"]].tolist()
+        if not n_patterns:
+            return None
+        output.pattern_offsets[n_patterns] = n_events
+        if self._database.has_joins:
+            output.event_offsets[n_events] = n_items
+            event_offsets = output.event_offsets[: n_events + 1].copy()
+        else:
+            event_offsets = _counting_to(1 << n_events.bit_length())[: n_events + 1]
+        events = Ragged(event_offsets, output.codes[:n_items].astype(self._code_type))
+        return {
+            "sequence": Ragged(output.pattern_offsets[: n_patterns + 1].copy(), events),
+            "count": output.counts[:n_patterns].copy(),
+        }
+
+    def _grow_arena(self, needed: int) -> None:
+        old = self._space.arena
+        if needed * old.itemsize > self._memory_limit:
+            raise TooManyPatterns(
+                f"The search needs more working memory than memory_limit ({self._memory_limit:,} "
+                "bytes) allows. Raise memory_limit or the threshold, or set max_length."
+            )
+        arena = np.empty(2 * needed, np.int64)
+        used = self._open_frames[-1]["top"]
+        arena[:used] = old[:used]
+        self._space = self._space._replace(arena=arena)
+
+    def split(self) -> Self | None:
+        """Give up the later half of the unvisited children in the first frame that has any."""
+        space, frames = self._space, self._open_frames
+        unvisited = frames["stop"] - frames["next"]
+        if unvisited.sum() < 2:
+            return None
+        depth = int(np.flatnonzero(unvisited)[0])
+        used = frames[depth]["top"]
+        later = copy(self)
+        later._allocate(used + _FIRST_ARENA)
+        for name in ("frames", "path", "path_codes", "path_offsets"):
+            getattr(later._space, name)[: depth + 1] = getattr(space, name)[: depth + 1]
+        later._space.arena[:used] = space.arena[:used]
+        later._space.status[0]["depth"] = depth
+        middle = frames[depth]["next"] + unvisited[depth] // 2
+        frames[depth]["stop"] = later._space.frames[depth]["next"] = middle
+        return later

@@ -1,0 +1,182 @@
+"""The sequence miners against the oracle, on seeded random data."""
+
+import random
+
+import numpy as np
+import pytest
+
+import basketry as bk
+from basketry.data.histories import timed_histories
+from basketry.engine.sequences import grid, search
+from tests import sequence_oracle as oracle
+
+pytestmark = pytest.mark.kernels
+
+KINDS = ["all", "closed", "maximal"]
+GAPS = [
+    {},
+    {"min_gap": 2},
+    {"min_gap": "3 units"},
+    {"max_gap": 1},
+    {"max_gap": 2},
+    {"max_gap": "3 units"},
+    {"max_span": 0},
+    {"max_span": 3},
+    {"max_span": "5 units", "min_gap": 2},
+    {"min_gap": "2 units", "max_gap": 3, "max_span": "7 units"},
+]
+
+
+def random_rows(seed, n_rows=7, n_events=6, n_items=4, widths=None):
+    rng = random.Random(seed)
+    widths = widths or rng.choice([[1], [1, 1, 1, 2], [1, 2, 3]])
+    rows = []
+    for _ in range(n_rows):
+        times = np.cumsum([rng.randint(1, 3) for _ in range(rng.randint(0, n_events))]).tolist()
+        rows.append([(time, set(rng.sample(range(n_items), rng.choice(widths)))) for time in times])
+    return rows + rng.sample(rows, 1)
+
+
+def as_histories(rows, **options):
+    plain = bk.histories([[list(items) for _, items in row] for row in rows])
+    times = np.array([time for row in rows for time, _ in row], np.int64)
+    return bk.histories(timed_histories(plain.sequences, plain.labels, times, "number"), **options)
+
+
+def listed(result):
+    rows = result.to_polars().select("sequence", "count").rows()
+    return [(tuple(map(tuple, pattern)), count) for pattern, count in rows]
+
+
+def in_order(table):
+    return [(pattern, table[pattern]) for pattern in oracle.in_dictionary_order(table)]
+
+
+@pytest.fixture(params=[1e-9, 16, 1e9], ids=["lists", "either", "grid"])
+def _each_method(request, monkeypatch):
+    """Under gaps, the search picks its method by estimated cost."""
+    monkeypatch.setattr(grid, "_LANES_PER_ENTRY", request.param)
+
+
+@pytest.mark.usefixtures("_each_method")
+@pytest.mark.parametrize("gaps", GAPS, ids=str)
+def test_every_kind_matches_the_oracle(gaps):
+    for seed in range(12):
+        rows, min_count = random_rows(seed), 3 + seed % 2
+        table = oracle.frequent(rows, min_count, **gaps)
+        for kind in KINDS:
+            expected = in_order(oracle.of_kind(table, kind))
+            mine = dict(min_count=min_count, kind=kind, **gaps)
+            assert listed(bk.sequences(as_histories(rows), **mine)) == expected, (seed, kind)
+            limited = bk.sequences(as_histories(rows), min_length=2, max_length=3, **mine)
+            assert listed(limited) == [one for one in expected if 2 <= oracle.length(one[0]) <= 3]
+
+
+@pytest.mark.usefixtures("_each_method")
+@pytest.mark.parametrize("gaps", [{}, {"max_gap": 40}, {"min_gap": 3, "max_span": 150}], ids=str)
+@pytest.mark.parametrize("widths", [[1], [1, 1, 3]], ids=str)
+@pytest.mark.parametrize(("n_rows", "n_events"), [(3, 700), (8, 130), (64, 20), (70, 66)])
+def test_rows_and_lanes_around_the_word_size(n_rows, n_events, widths, gaps):
+    """Item 9 fills the long rows, so that the others lie far apart."""
+    rng = random.Random(n_rows)
+    rows = [
+        [(time, items if rng.random() < 9 / n_events else {9}) for time, items in row]
+        for row in random_rows(n_events, n_rows, n_events, 4, widths)
+    ]
+    min_count = max(2, n_rows // 5)
+    # The oracle is quick only without the filler, which positions must still count.
+    sparse = [[(at, items) for at, (_, items) in enumerate(row) if 9 not in items] for row in rows]
+    in_time = {name: f"{limit} units" for name, limit in gaps.items()}
+    expected = in_order(oracle.frequent(sparse, min_count, max_length=4, **in_time))
+    found = listed(bk.sequences(as_histories(rows), min_count=min_count, max_length=4, **gaps))
+    assert expected
+    assert [one for one in found if all(9 not in event for event in one[0])] == expected
+
+
+def test_sparse_data_with_many_items():
+    rows = random_rows(1, n_rows=150, n_events=4, n_items=70, widths=[1, 2])
+    table = oracle.frequent(rows, 2)
+    for kind in KINDS:
+        found = bk.sequences(as_histories(rows), min_count=2, kind=kind)
+        assert listed(found) == in_order(oracle.of_kind(table, kind))
+
+
+@pytest.mark.parametrize("gaps", [{}, {"min_gap": 2}, {"max_gap": 2}], ids=str)
+@pytest.mark.parametrize("kind", KINDS)
+def test_threads_small_steps_and_a_growing_arena_change_nothing(kind, gaps, monkeypatch):
+    data = as_histories(random_rows(5, n_rows=20, n_events=12, widths=[1, 2]))
+    expected = listed(bk.sequences(data, min_count=4, kind=kind, threads=1, **gaps))
+    monkeypatch.setattr(search, "_STEP_NANOSECONDS", 300)
+    monkeypatch.setattr(search, "_FIRST_ARENA", 8)
+    monkeypatch.setattr(search, "_OUTPUT_ITEMS", 5)
+    assert len(expected) > 20
+    assert listed(bk.sequences(data, min_count=4, kind=kind, threads=3, **gaps)) == expected
+
+
+WHERES = [
+    "0 not in items",
+    "1 in items and 2 in items",
+    "not {1, 2} <= set(items)",
+    "sum(price) <= 6",
+    "sum(price) < 6 and count(items) < 4",
+    "sum(price) >= 9",
+    "sum(profit) <= 0",
+    "price < 4 or length == 2",
+    "min(price) >= 2 and range(price) <= 1",
+    "avg(price) > 2 and count > 3",
+    "not length > 2",
+    "weight < 5",
+]
+
+
+@pytest.mark.parametrize("where", WHERES)
+def test_where_only_selects(where):
+    attributes = {
+        "price": {0: 1, 1: 2, 2: 3, 3: 4.5},
+        "profit": {0: -2, 1: 3, 2: 1, 3: -1},
+        "weight": {0: 1, 1: 7, 2: 2},
+    }
+    n_selected = 0
+    for seed in range(6):
+        data = as_histories(random_rows(seed, n_rows=9), attributes=attributes)
+        for gaps in ({}, {"max_gap": 2}):
+            for kind in KINDS:
+                mine = dict(min_count=3, kind=kind, **gaps)
+                expected = listed(bk.sequences(data, **mine).filter(where))
+                assert listed(bk.sequences(data, where=where, **mine)) == expected
+                n_selected += len(expected)
+            pushed = bk.sequence_rules(data, min_count=3, where=where, **gaps).to_polars()
+            filtered = bk.sequence_rules(data, min_count=3, **gaps).filter(where)
+            assert pushed.equals(filtered.to_polars())
+    assert n_selected
+
+
+@pytest.mark.parametrize("gaps", GAPS, ids=str)
+def test_rules_match_the_oracle(gaps):
+    for seed in range(8):
+        rows = random_rows(seed)
+        table = oracle.frequent(rows, 3, **gaps)
+        found = list(bk.sequence_rules(as_histories(rows), min_count=3, **gaps))
+        patterns = [tuple(map(tuple, [*rule["lhs"], rule["rhs"]])) for rule in found]
+        assert patterns == [one for one in oracle.in_dictionary_order(table) if len(one) > 1]
+        for pattern, rule in zip(patterns, found, strict=True):
+            expected = oracle.rule(rows, pattern, **gaps)
+            assert {name: rule[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("repeats", [True, False])
+@pytest.mark.parametrize("gaps", GAPS, ids=str)
+def test_predictions_match_the_oracle(gaps, repeats):
+    for seed in range(4):
+        rules = bk.sequence_rules(as_histories(random_rows(seed)), min_count=2, **gaps)
+        ranked = sorted(rules, key=lambda rule: (-rule["confidence"], -rule["count"], rule["rhs"]))
+        rows = random_rows(100 + seed, n_events=4, n_items=5)
+        wait = int(gaps["min_gap"][0]) if isinstance(gaps.get("min_gap"), str) else 1
+        expected = []
+        for row in rows:
+            extended = [*row, (row[-1][0] + wait if row else 0, {"next"})]
+            barred = set() if repeats else {item for _, items in row for item in items}
+            due = [r for r in ranked if oracle.matches(extended, [*r["lhs"], ["next"]], **gaps)]
+            named = dict.fromkeys(x for rule in due for x in rule["rhs"] if x not in barred)
+            expected.append(list(named)[:2])
+        assert rules.predict(as_histories(rows), k=2, repeats=repeats) == expected
