@@ -93,7 +93,7 @@ class Levels:
             # Shorter sets serve only as the way to the newest ones.
             standing = np.where(frequent, np.int8(PROMISING), np.int8(UNPROMISING))
             standing[newest] = FRESH
-            candidates = yield from join(job, trie, standing, self.starters, self.bounds, length)
+            candidates = yield from join(job, trie, standing, self.starters, self.bounds)
             if buckets is not None:
                 candidates = yield from buckets.sift(job, trie, candidates, self.min_count)
             length += 1

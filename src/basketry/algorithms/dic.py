@@ -27,8 +27,8 @@ _MOST_GUESSES = 20_000
 
 def dic(job: Job) -> Mining:
     source = job.source
-    interval = job.tuning.interval or max(-(-source.n_rows // _STOPS), 1)
-    n_stops = max(-(-source.n_rows // interval), 1)
+    stretches = _stretches(job)
+    n_stops = len(stretches)
     trie = Trie.of_items(job.items(), source.n_items)
     job.effort.nodes += len(trie) - 1
     job.effort.candidates += len(trie) - 1
@@ -36,10 +36,9 @@ def dic(job: Job) -> Mining:
     done_at, joined = np.full(len(trie), n_stops), np.zeros(len(trie), np.bool_)
     counter = Counter(trie, trie.nodes.lengths > 0)
     for stop in count(1):
-        first = (stop - 1) % n_stops * interval
-        end = min(first + interval, source.n_rows)
-        job.effort.scans += first == 0
-        for rows in source.read(slice(first, end)).batches():
+        stretch = stretches[(stop - 1) % n_stops]
+        job.effort.scans += (stop - 1) % n_stops == 0
+        for rows in source.read(np.arange(stretch.start, stretch.stop, stretch.step)).batches():
             yield from counter.count(rows)
         promising = _promising(job, trie.nodes.counts, joined, done_at - stop, n_stops)
         n_before = len(trie)
@@ -53,7 +52,7 @@ def dic(job: Job) -> Mining:
         joined = np.append(promising, np.zeros(n_new, np.bool_))
         if job.recorder:
             chunk = trie.chunk(np.arange(1, len(trie)))
-            job.recorder.stop(stop, range(first, end), chunk, job.min_count, done_at[1:] - stop)
+            job.recorder.stop(stop, stretch, chunk, job.min_count, done_at[1:] - stop)
         if n_new or stop in done_at:
             kept = trie.keep(_with_live_prefixes(trie, joined | (done_at > stop)))
             done_at, joined = done_at[kept], joined[kept]
@@ -62,6 +61,15 @@ def dic(job: Job) -> Mining:
             counter = Counter(trie, done_at > stop)
         job.effort.progress = max(job.effort.progress, 0.9 * stop / done_at.max())
     yield from trie_chunks(job, trie, np.arange(1, len(trie)))
+
+
+def _stretches(job: Job) -> list[range]:
+    """The rows between each two stops."""
+    rows, interval = range(job.source.n_rows), job.tuning.interval
+    if interval is None:
+        # In sorted rows a running count says little about the final one, so they are dealt out.
+        return [rows[first::_STOPS] for first in range(_STOPS)]
+    return [rows[first : first + interval] for first in range(0, max(len(rows), 1), interval)]
 
 
 def _promising(job: Job, counts: Ints, joined: Ints, stops_to_go: Ints, n_stops: int) -> Ints:

@@ -69,12 +69,11 @@ def join(
     standing: Ints,
     starters: int | None = None,
     bounds: Bounds | None = None,
-    shortest: int = 1,
 ) -> Work[Candidates]:
     """The sets whose subsets are all promising, at least one of them freshly so.
 
     Only sets whose first item is below `starters` are made or looked for. `bounds` must be
-    anti-monotone. No fresh set is shorter than `shortest`.
+    anti-monotone.
     """
     siblings = trie.children(standing)
     promising = _Promising(
@@ -84,13 +83,19 @@ def join(
         standing.astype(np.int8, copy=False),
         trie.n_items if starters is None else starters,
     )
+    # A candidate is one item longer than its fresh subset.
+    fresh = trie.nodes.lengths[1:][standing[1:] == FRESH]
+    lengths = (
+        int(fresh.min(initial=job.max_length)),
+        min(job.max_length, int(fresh.max(initial=0)) + 1),
+    )
     room = _BATCH + trie.n_items
     out = _Joined._make([*np.empty((4, room), np.int32), np.empty(room, np.int64)])
     gauges = None if bounds is None else bounds.new_gauges()
     parents, items = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     place, size = 0, len(trie)
     while place < len(promising.nodes):
-        place, n = _join(trie.nodes, promising, (shortest, job.max_length), gauges, place, out)
+        place, n = _join(trie.nodes, promising, lengths, gauges, place, out)
         batch, verdicts = Candidates(out.parents[:n], out.items[:n]), out.verdicts[:n]
         if job.recorder:
             job.recorder.note_joined(batch.sets(trie), verdicts)

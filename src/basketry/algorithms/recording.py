@@ -163,7 +163,7 @@ class Recorder:
         line = np.where(to_go > 0, "dashed ", "solid ")
         state = line + np.where(counters["count"] >= min_count, "box", "circle")
         lines = self.counts(counters, state=state, stops_to_go=np.maximum(to_go, 0))
-        note = f"After rows {rows.start} to {rows.stop - 1}. Dashed: still counting. Box: frequent."
+        note = f"After rows {', '.join(map(str, rows))}. Dashed: still counting. Box: frequent."
         self.add(f"Stop {number}", lines, note)
 
     # FP-growth.
