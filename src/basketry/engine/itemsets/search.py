@@ -1,0 +1,278 @@
+"""Sets up an itemset search, runs it step by step, and splits it between threads."""
+
+import copy
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from basketry.engine.bits import WORD
+from basketry.engine.columns import Chunk, Ragged, code_type
+from basketry.engine.itemsets import state
+from basketry.engine.itemsets.frames import COLUMN_BITS
+from basketry.engine.itemsets.output import path_entry
+from basketry.engine.itemsets.state import Goal, Output, Rows, Scratch, Stack
+from basketry.engine.itemsets.walk import NO_ITEM, walk
+from basketry.engine.lanes import LANES, PADDING
+from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
+
+KINDS = {
+    "all": state.ALL,
+    "closed": state.CLOSED,
+    "maximal": state.MAXIMAL,
+    "generators": state.GENERATORS,
+}
+
+_MAX_BLOCK = {"all": 9, "generators": 7, "closed": 7, "maximal": 6}
+_MAX_OPTIONAL = 5
+_STEP_CYCLES = 10_000_000
+# The output of a step should stay in the second-level cache until it is copied out.
+_STEP_PATTERNS = 1 << 14
+_STEP_CODES = 1 << 17
+_FIRST_ARENA = 1 << 15
+_MAX_ENTRIES = 2**30
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The unit of work: the rows that hold `prefix`, in which to look for its supersets."""
+
+    rows: Ragged
+    """Item codes as int32, each at most once in a row."""
+
+    n_items: int
+
+    weights: Ints | None = None
+
+    candidates: Ints | None = None
+    """For each item, whether it may join a set. The others still judge closed and maximal sets."""
+
+    tiers: Ints | None = None
+    """The growth order: items of a lower tier (0 to 2**19 - 1) join a set first."""
+
+    prefix: tuple[int, ...] = ()
+    """Items that every set holds, and that `rows` leave out."""
+
+
+@dataclass
+class ItemsetQuery:
+    min_count: int
+    kind: str = "all"
+    min_length: int = 1
+    max_length: int | None = None
+
+    floor: int = 0
+    """Sets below this count are not wanted. It may be raised while the search runs."""
+
+
+class ItemsetSearch:
+    """A `Search` whose chunks hold `items` and `count`.
+
+    With `tally`, they hold how many `sets` were found of each `length` with each number of
+    `optional` items instead; `sets_in_tally` multiplies that out.
+    """
+
+    def __init__(self, projection: Projection, query: ItemsetQuery, *, tally: bool = False) -> None:
+        self._query = query
+        self._n_items = n_items = projection.n_items
+        self._source, total = _source_rows(projection)
+        longest = int(np.diff(self._source.starts).max(initial=0)) + len(projection.prefix)
+        self._goal = _goal(projection, query, longest, tally)
+        self._stack = _first_stack(projection, total, longest, len(self._source.entries))
+        self._root_store = np.empty(_root_store_size(self._source, n_items), np.int32)
+        self._nodes = np.zeros(1, state.NODE)
+        self._longest = longest
+        self._work_space: tuple[Scratch, Output] | None = None
+        self.remaining = 1.0
+
+    def advance(self) -> Chunk | None:
+        scratch, output = self._work_space = self._work_space or self._new_work_space()
+        node = self._nodes[0]
+        node["effort"] = node["n_patterns"] = 0
+        floor = max(self._query.floor, self._goal.min_count)
+        # Raising the threshold itself prunes more, but would change which sets are maximal.
+        min_count = self._goal.min_count if self._goal.kind == state.MAXIMAL else floor
+        goal = self._goal._replace(min_count=min_count, floor=floor)
+        source, root_store, stack = self._source, self._root_store, self._stack
+        if not walk(goal, source, root_store, stack, self._nodes, scratch, output, _STEP_CYCLES):
+            self._make_room(scratch, output)
+        self.remaining = self._remaining_share()
+        return self._take_tally(output.tally) if goal.tally_rows else self._take_sets(output)
+
+    def split(self) -> Self | None:
+        """Hand over the later children of the shallowest frame that has any to spare."""
+        top = int(self._nodes[0]["depth"])
+        for depth, (first, end, _) in enumerate(self._child_ranges()):
+            if end - first > (depth == top):
+                later = copy.copy(self)
+                later._stack = _copy_stack(self._stack, depth)
+                later._nodes, later._work_space = np.zeros(1, state.NODE), None
+                later._nodes[0]["depth"] = depth
+                middle = (first + end) // 2
+                self._stack.frames[depth]["end_child"] = middle
+                later._stack.frames[depth]["next_child"] = middle
+                self.remaining, later.remaining = self._remaining_share(), later._remaining_share()
+                return later
+        return None
+
+    def _child_ranges(self) -> Iterator[tuple[int, int, int]]:
+        frames = self._stack.frames[: self._nodes[0]["depth"] + 1]
+        fields = (frames[name].tolist() for name in ("next_child", "end_child", "n_candidates"))
+        return zip(*fields, strict=True)
+
+    def _remaining_share(self) -> float:
+        """A child's share of its frame is taken to grow with its number of candidates."""
+        ranges = list(self._child_ranges())
+        if len(ranges) <= 1:
+            return float(any(first < end for first, end, _ in ranges))
+        share, remaining = 1.0, math.ulp(0)
+        for first, end, n_children in ranges[1:]:
+            remaining += share * (end**2 - first**2) / n_children**2
+            share *= max(2 * first - 1, 0) / n_children**2
+        return remaining
+
+    def _new_work_space(self) -> tuple[Scratch, Output]:
+        by_column = self._n_items + self._longest + state.MAX_BLOCK + 2 * PADDING
+        by_word = len(self._source.shifts) // WORD + 2 * WORD
+        sizes = dict.fromkeys(Scratch._fields, by_column)
+        sizes |= {name: by_word for name in sizes if name.startswith("live_") or "_rows" in name}
+        sizes |= dict.fromkeys(("found", "found_counts"), (1 << state.MAX_BLOCK) + PADDING)
+        arrays = {name: np.empty(size, np.int64) for name, size in sizes.items()}
+        arrays["sums"][:] = 0
+        for name in ("sorted_items", "sorted_tags"):
+            arrays[name] = arrays[name].view(np.int32)
+        tally = np.zeros(self._goal.tally_rows * (self._longest + 1), np.int64)
+        return Scratch(**arrays), _new_output(_STEP_PATTERNS, _STEP_CODES, tally)
+
+    def _make_room(self, scratch: Scratch, output: Output) -> None:
+        node, stack = self._nodes[0], self._stack
+        if node["arena_needed"] > len(stack.arena):
+            self._stack = stack._replace(arena=_grown(stack.arena, 2 * node["arena_needed"]))
+        elif node["depth"] > 0 and node["store_needed"] > len(stack.store):
+            self._stack = stack._replace(store=_grown(stack.store, 2 * node["store_needed"]))
+        n_patterns, n_codes = node["patterns_needed"], node["codes_needed"]
+        if n_patterns > len(output.counts) or n_codes > len(output.codes):
+            sizes = max(n_patterns, len(output.counts)), max(n_codes, len(output.codes))
+            self._work_space = scratch, _new_output(*sizes, output.tally)
+
+    def _take_sets(self, output: Output) -> Chunk | None:
+        if not (n_patterns := self._nodes[0]["n_patterns"]):
+            return None
+        offsets = output.offsets[: n_patterns + 1].copy()
+        codes = output.codes[: offsets[-1]].astype(code_type(self._n_items))
+        return {"items": Ragged(offsets, codes), "count": output.counts[:n_patterns].copy()}
+
+    def _take_tally(self, tally: Ints) -> Chunk:
+        cells = np.flatnonzero(tally)
+        lengths, optional = np.divmod(cells, self._longest + 1)
+        chunk = {"length": lengths, "optional": optional, "sets": tally[cells]}
+        tally[cells] = 0
+        return chunk
+
+
+def sets_in_tally(tally: Chunk, query: ItemsetQuery) -> int:
+    """The number of itemsets that a tally stands for, within the query's length limits."""
+    total = 0
+    columns = (tally[name].tolist() for name in ("length", "optional", "sets"))
+    for length, n_optional, n_sets in zip(*columns, strict=True):
+        too_few = range(min(query.min_length - length, n_optional + 1))
+        ways = 2**n_optional
+        if query.max_length is not None and query.max_length - length < n_optional:
+            ways = sum(math.comb(n_optional, k) for k in range(query.max_length - length + 1))
+        total += n_sets * (ways - sum(math.comb(n_optional, k) for k in too_few))
+    return total
+
+
+def _goal(projection: Projection, query: ItemsetQuery, longest: int, tally: bool) -> Goal:
+    n_items, candidates, tiers = projection.n_items, projection.candidates, projection.tiers
+    max_length = min(query.max_length or longest, longest)
+    min_length = min(query.min_length, longest + 1)
+    # Beyond the last row, length must not matter: so a tally with a maximum has one to spare.
+    tally_rows = (max_length + 1 if max_length < longest else min_length) + 1
+    return Goal(
+        kind=KINDS[query.kind],
+        min_count=min(query.min_count, np.iinfo(np.int64).max),
+        floor=0,
+        min_length=min_length,
+        max_length=max_length,
+        max_optional=longest if tally else _MAX_OPTIONAL,
+        max_block=_MAX_BLOCK[query.kind],
+        tally_rows=tally_rows if tally else 0,
+        allowed=np.ones(n_items, np.uint8) if candidates is None else candidates.astype(np.uint8),
+        tiers=np.zeros(n_items, np.int32) if tiers is None else tiers.astype(np.int32),
+    )
+
+
+def _source_rows(projection: Projection) -> tuple[Rows, int]:
+    """The input as a frame, and its total. A weighted row stands once for each set bit."""
+    rows, weights, n_items = projection.rows, projection.weights, projection.n_items
+    total, shifts = len(rows), np.zeros(len(rows), np.int32)
+    if weights is not None:
+        n_bits = int(weights.max(initial=0)).bit_length()
+        planes = [np.flatnonzero(weights >> bit & 1) for bit in range(max(n_bits, 1))]
+        total, rows = int(weights.sum()), rows[np.concatenate(planes)]
+        shifts = np.repeat(np.arange(len(planes), dtype=np.int32), [len(p) for p in planes])
+    if max(len(rows), len(rows.values)) > _MAX_ENTRIES or n_items >= 1 << COLUMN_BITS:
+        raise BasketryError(
+            f"One search takes up to {_MAX_ENTRIES:,} purchases of {(1 << COLUMN_BITS) - 1:,} "
+            f"different items, and this data has {len(rows.values):,} of {n_items:,}."
+        )
+    holder_starts = np.zeros(n_items + 2, np.int32)
+    holder_starts[-1] = len(rows)
+    starts, holders = rows.offsets.astype(np.int32), np.arange(len(rows), dtype=np.int32)
+    return Rows(starts, shifts, rows.values, holder_starts, holders), total
+
+
+def _root_store_size(source: Rows, n_items: int) -> int:
+    """Enough for the whole input. Pages that stay untouched cost nothing."""
+    return 2 * len(source.shifts) + n_items + 4 * len(source.entries) + 4 * WORD
+
+
+def _first_stack(projection: Projection, total: int, longest: int, n_entries: int) -> Stack:
+    n_items, prefix = projection.n_items, projection.prefix
+    stride = (n_items // LANES + 1) * LANES
+    arena = _aligned(_FIRST_ARENA + 8 * stride + n_entries // 2, np.int64)
+    arena[:n_items] = np.arange(n_items)
+    arena[n_items], arena[stride + n_items] = NO_ITEM, total
+    frames = np.zeros(longest + 3, state.FRAME)
+    fields = {"length": len(prefix), "n_columns": n_items, "stride": stride}
+    fields |= {"next_child": n_items, "end_child": n_items + 1, "arena_end": 2 * stride}
+    for name, value in fields.items():
+        frames[0][name] = value
+    path = np.empty(longest + 1, np.int64)
+    path[: len(prefix)] = [path_entry.py_func(item, 0) for item in prefix]  # type: ignore[attr-defined]
+    return Stack(frames, path, arena, np.empty(_FIRST_ARENA, np.int32))
+
+
+def _copy_stack(stack: Stack, depth: int) -> Stack:
+    """A copy of the frames up to `depth`."""
+    frame = stack.frames[depth]
+    arena = stack.arena[: frame["arena_end"]]
+    store = stack.store[: frame["store_end"] if depth > 1 else 0]
+    return Stack(
+        stack.frames.copy(),
+        stack.path.copy(),
+        _grown(arena, 2 * len(arena) + _FIRST_ARENA),
+        _grown(store, 2 * len(store) + _FIRST_ARENA),
+    )
+
+
+def _new_output(n_patterns: int, n_codes: int, tally: Ints) -> Output:
+    offsets = np.empty(n_patterns + 1, np.int64)
+    offsets[0] = 0
+    return Output(offsets, np.empty(n_codes, np.int32), np.empty(n_patterns, np.int64), tally)
+
+
+def _grown(array: Ints, size: int) -> Ints:
+    grown = _aligned(size, array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def _aligned(size: int, dtype: Any) -> Ints:
+    """An array that starts on a cache line, so that no vector of a table straddles two."""
+    padded = np.empty(size + PADDING, dtype)
+    return padded[-padded.ctypes.data % 64 // padded.itemsize :][:size]
