@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
     from basketry.data.sequences import histories
+    from basketry.mining.explaining import explain
+    from basketry.mining.itemsets import count_itemsets, itemsets
+    from basketry.mining.pairs import pairs
+    from basketry.mining.rules import rules
     from basketry.mining.sequences import sequence_rules, sequences
     from basketry.mining.studying import compare, trace
     from basketry.results.itemsets import Itemsets
@@ -28,6 +32,11 @@ _HOMES = {
     "sequences": "mining.sequences",
     "Itemsets": "results.itemsets",
     "Rules": "results.rules",
+    "count_itemsets": "mining.itemsets",
+    "itemsets": "mining.itemsets",
+    "rules": "mining.rules",
+    "explain": "mining.explaining",
+    "pairs": "mining.pairs",
     "compare": "mining.studying",
     "trace": "mining.studying",
     "load": "results.loading",
@@ -45,9 +54,14 @@ __all__ = [
     "TooManyPatterns",
     "Transactions",
     "compare",
+    "count_itemsets",
     "example",
+    "explain",
     "histories",
+    "itemsets",
     "load",
+    "pairs",
+    "rules",
     "sequence_rules",
     "sequences",
     "trace",

@@ -15,10 +15,10 @@ from basketry.algorithms.vertical import charm, eclat
 from basketry.engine.columns import (
     Chunk,
     Ragged,
-    code_type,
     concat_chunks,
     count_bytes,
     count_rows,
+    no_sets,
     slices_of,
     take_rows,
 )
@@ -93,11 +93,6 @@ def _count(index: RowIndex, sets: Ragged) -> Work[Ints]:
         parts.append(search.advance()["count"])
         yield
     return np.concatenate(parts)
-
-
-def no_sets(n_items: int) -> Chunk:
-    items = Ragged(np.zeros(1, np.int64), np.empty(0, code_type(n_items)))
-    return {"items": items, "count": np.empty(0, np.int64)}
 
 
 def _gather(job: Job, mining: Mining) -> Work[Chunk]:

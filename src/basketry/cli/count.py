@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import basketry as bk
-from basketry.cli.options import Kind, Limits, Reading, Running, Source, given, read
+from basketry.cli.options import Kind, Limits, Reading, Running, Source, Where, given, read
 
 
 def count(
@@ -12,9 +12,14 @@ def count(
     *,
     limits: Limits | None = None,
     kind: Kind = None,
+    where: Where = None,
     reading: Reading | None = None,
     running: Running | None = None,
 ) -> None:
     """Print how many frequent itemsets there are, without listing them."""
     # Unlike an int, a Decimal prints however many digits it has.
-    print(Decimal(bk.count_itemsets(read(file, reading), **given(limits, running, kind=kind))))
+    print(
+        Decimal(
+            bk.count_itemsets(read(file, reading), **given(limits, running, kind=kind, where=where))
+        )
+    )

@@ -2,7 +2,18 @@
 
 import basketry as bk
 from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
-from basketry.cli.options import Kind, Limits, Output, Reading, Running, Source, Top, given, read
+from basketry.cli.options import (
+    Kind,
+    Limits,
+    Output,
+    Reading,
+    Running,
+    Source,
+    Top,
+    Where,
+    given,
+    read,
+)
 from basketry.cli.output import checked, deliver
 
 
@@ -12,6 +23,7 @@ def itemsets(
     *,
     limits: Limits | None = None,
     kind: Kind = None,
+    where: Where = None,
     top: Top = None,
     algorithm: Algorithm = None,
     tuning: Tuning | None = None,
@@ -21,6 +33,6 @@ def itemsets(
 ) -> None:
     """Find the sets of items that many baskets hold."""
     output = checked(output, file)
-    keywords = given(limits, running, kind=kind, top=top)
+    keywords = given(limits, running, kind=kind, where=where, top=top)
     keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
     deliver(bk.itemsets.stream(read(file, reading), **keywords), output, best_by="count")

@@ -159,6 +159,13 @@ Kind = Annotated[
     Parameter(help="Which of the frequent itemsets; all unless given."),
 ]
 
+Where = Annotated[
+    str | None,
+    Parameter(
+        help="""A condition on the patterns, such as "'tea' in items and sum(price) < 20"."""
+    ),
+]
+
 Top = Annotated[
     int | None,
     Parameter(help="Keep only this many, best first; 100 if no threshold is given."),

@@ -73,6 +73,12 @@ class Bounds:
     def every_clause(self) -> int:
         return (1 << len(self.clauses)) - 1
 
+    @property
+    def has_gains(self) -> bool:
+        """If not, all subsets of a passing set pass."""
+        atoms = (atom for clause in self.clauses for atom in clause)
+        return any(term.factor > 0 for atom in atoms for term in atom.terms)
+
     def new_gauges(self) -> Gauges:
         atoms = [atom for clause in self.clauses for atom in clause]
         terms = [term for atom in atoms for term in atom.terms]

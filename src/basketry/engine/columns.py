@@ -99,6 +99,15 @@ Chunk = dict[str, Column]
 """Some patterns, as named columns of equal length."""
 
 
+def no_lists(n_items: int) -> Ragged:
+    """A column of lists of item codes, with no rows."""
+    return Ragged(np.zeros(1, np.int64), np.empty(0, code_type(n_items)))
+
+
+def no_sets(n_items: int) -> Chunk:
+    return {"items": no_lists(n_items), "count": np.empty(0, np.int64)}
+
+
 def count_rows(chunk: Chunk) -> int:
     return len(next(iter(chunk.values())))
 

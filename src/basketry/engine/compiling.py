@@ -76,7 +76,7 @@ def _shape_of(value: Any) -> Hashable:
     if isinstance(value, np.ndarray):
         if value.ndim != 1 or not value.flags.c_contiguous:
             raise TypeError("kernels take flat, contiguous arrays")
-        return value.dtype
+        return cast(Hashable, value.dtype)
     if isinstance(value, tuple):
         return (type(value), *map(_shape_of, value))
     return type(value).__name__
@@ -104,6 +104,10 @@ class _MachineCodeCache(caching.FunctionCache):
         super().__init__(function)
         settings = sorted(pair for pair in os.environ.items() if _shapes_machine_code(pair[0]))
         variant = (_source_digest(function.__module__), argument_types, settings, _host_cpu())
+        if numba.config.CACHE_DIR:
+            # Names depend on the source alone, so all installs can share a folder that is set.
+            self._cache_path = str(Path(numba.config.CACHE_DIR, "basketry"))
+            Path(self._cache_path).mkdir(parents=True, exist_ok=True)
         name = f"{self._impl.filename_base}-{_digest(repr(variant))}"
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, source_stamp=None)
 

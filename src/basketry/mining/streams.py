@@ -1,20 +1,26 @@
 """A planned search, and its uses: batch by batch, collected into one result, or written out."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
 
-from basketry.engine.columns import Chunk, concat_chunks, count_bytes, count_rows
+from basketry.engine.columns import Chunk, count_rows
+from basketry.engine.gathering import Gathered
 from basketry.errors import TooManyPatterns
 from basketry.mining.resources import size_text
+from basketry.query.planning import PartPlan
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath
 from basketry.results.writing import write_file
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result", bound=Patterns)
+
+# A result this large is worth a count, which may refuse it long before memory is full.
+_SHARE_BEFORE_COUNTING = 1 / 8
+_LEAST_BYTES_PER_COLUMN = 8
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,12 @@ class Stream(Generic[Result]):
     why_empty: Callable[[], str]
     """A note for a result with no rows."""
 
+    parts: Sequence[PartPlan] = ()
+    """How each part of the `where` is pushed, and what it has pruned so far."""
+
+    count: Callable[[int], int] | None = None
+    """Counts the rows far quicker than they are listed. It may stop above the given number."""
+
     def __iter__(self) -> Iterator[Result]:
         part = self.empty.as_part()
         with closing(self.chunks()) as chunks:
@@ -42,18 +54,31 @@ class Stream(Generic[Result]):
 
     def collect(self) -> Result:
         """Run the search and keep all of it."""
-        parts, size = [self.empty.chunk], 0
+        found = self._gathered()
+        if isinstance(found, int):
+            raise TooManyPatterns(
+                f"There are at least {_roughly(found)} {self.empty.noun}, which is more than "
+                f"memory_limit ({size_text(self.memory_limit)}) allows. {self.ways_out()}"
+            )
+        return self.empty.with_chunk(found) or self.nothing_found()
+
+    def _gathered(self) -> Chunk | int:
+        """All rows, or a number of them that does not fit."""
+        gathered, count = Gathered(self.empty.chunk, self.memory_limit), self.count
         with closing(self.chunks()) as chunks:
             for chunk in chunks:
-                parts.append(chunk)
-                size += count_bytes(chunk)
-                if 2 * size > self.memory_limit:
-                    raise TooManyPatterns(
-                        f"At least {sum(map(count_rows, parts)):,} patterns were found, which is "
-                        f"more than memory_limit ({size_text(self.memory_limit)}) allows. "
-                        f"{self.ways_out()}"
-                    )
-        return self.empty.with_chunk(concat_chunks(parts)) or self.nothing_found()
+                gathered.add(chunk)
+                if (
+                    count is not None
+                    and gathered.nbytes > _SHARE_BEFORE_COUNTING * self.memory_limit
+                ):
+                    most = self.memory_limit // (_LEAST_BYTES_PER_COLUMN * len(chunk))
+                    if (n_rows := count(most)) > most:
+                        return n_rows
+                    count = None
+                if gathered.nbytes > self.memory_limit:
+                    return gathered.n_rows
+        return gathered.finish()
 
     def nothing_found(self) -> Result:
         """The result of a search that found no rows, with a note that says why."""
@@ -79,3 +104,8 @@ class Verb(Generic[Params, Result]):
 
     def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Result:
         return self.stream(*args, **kwargs).collect()
+
+
+def _roughly(number: int) -> str:
+    """A number, or a power of ten below it if it is too long to read."""
+    return f"{number:,}" if number < 10**36 else f"10**{(number.bit_length() - 1) * 3010 // 10000}"

@@ -9,7 +9,7 @@ from typing import Any, Self, Unpack
 import numpy as np
 import polars as pl
 
-from basketry.algorithms.kinds import KINDS, no_sets
+from basketry.algorithms.kinds import KINDS
 from basketry.algorithms.methods import (
     METHODS,
     OWNERS,
@@ -21,7 +21,7 @@ from basketry.algorithms.methods import (
 from basketry.algorithms.recording import TOO_LONG, Recorder
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
-from basketry.engine.columns import Chunk
+from basketry.engine.columns import Chunk, no_sets
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.classical import find_with
 from basketry.mining.resources import Resources

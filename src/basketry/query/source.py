@@ -52,6 +52,10 @@ class Source:
         tree = self.tree
         return tree.values if isinstance(tree, ast.BoolOp) and type(tree.op) is ast.And else [tree]
 
+    @property
+    def names(self) -> set[str]:
+        return {self.of(node) for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
+
     def of(self, node: ast.expr) -> str:
         return self.text[node.col_offset : node.end_col_offset]
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from basketry.engine.bits import popcount
 from basketry.engine.compiling import inline
+from basketry.engine.itemsets.relatives import Lineage
 from basketry.engine.itemsets.state import (
     ALL,
     CLOSED,
@@ -56,7 +57,9 @@ def block_size(node: Node) -> int:
 
 
 @inline
-def search_block(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch) -> None:
+def search_block(
+    goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch, lineage: Lineage | None
+) -> None:
     """List in `found` the subsets of the node's candidates that are to be reported."""
     n_subsets, pitch = max(1 << node.n_chosen, LANES), whole_vectors(node.n_live)
     counts = arena[parent.arena_end :]
@@ -66,7 +69,7 @@ def search_block(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Sc
     block = Block(counts, groups, lane_rows, column_rows, column_rows[pitch:], pitch)
 
     required = node.length - node.n_optional
-    n_groups = _count_groups(goal, arena, parent, node, scratch, block)
+    n_groups = _count_groups(goal, arena, parent, node, scratch, block, lineage)
     n_found = 0
     for place in range(n_groups):
         subsets, group_counts = lane_numbers() + groups[place], load(counts, groups[place])
@@ -89,7 +92,13 @@ def search_block(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Sc
 
 @inline
 def _count_groups(
-    goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch, block: Block
+    goal: Goal,
+    arena: Ints,
+    parent: Frame,
+    node: Node,
+    scratch: Scratch,
+    block: Block,
+    lineage: Lineage | None,
 ) -> int:
     """Count every subset that can be frequent, and return the number of frequent groups."""
     n_live, pitch, base = node.n_live, block.pitch, column_bases(arena, parent)[0]
@@ -104,6 +113,8 @@ def _count_groups(
         for word in range(n_live):
             block.column_rows[word] = column[scratch.live_starts[word]]
         for place in range(n_groups):
+            if lineage is not None and block.groups[place] & lineage.clashes[candidate]:
+                continue
             old_rows = block.group_rows[place * pitch :]
             new_rows = block.group_rows[n_groups * pitch :]
             counts = splat(base)
@@ -118,9 +129,15 @@ def _count_groups(
 
 
 @inline
-def _count_first_group(arena: Ints, node: Node, scratch: Scratch, block: Block, base: int) -> Vector:
+def _count_first_group(
+    arena: Ints, node: Node, scratch: Scratch, block: Block, base: int
+) -> Vector:
     last = node.n_chosen - 1
-    first, second, third = scratch.chosen[0], scratch.chosen[min(1, last)], scratch.chosen[min(2, last)]
+    first, second, third = (
+        scratch.chosen[0],
+        scratch.chosen[min(1, last)],
+        scratch.chosen[min(2, last)],
+    )
     counts = splat(base)
     for word in range(node.n_live):
         columns, rows = arena[scratch.live_starts[word] :], splat(scratch.live_rows[word])

@@ -13,13 +13,13 @@ from basketry.engine.lanes import NARROW_LANES, PADDING, compress, load, store
 from basketry.engine.sorting import sort_keys
 from basketry.engine.spans import Ints
 
-_TAG_BITS = 32
+TAG_BITS = 32
 _NEVER_SELECTED = -1
 
 
 @inline
 def path_entry(item: int, tag: int) -> int:
-    return item << _TAG_BITS | tag
+    return item << TAG_BITS | tag
 
 
 @inline
@@ -53,7 +53,7 @@ def write_sets(goal: Goal, path: Ints, node: Node, scratch: Scratch, output: Out
     width, items, tags = len(path), scratch.sorted_items, scratch.sorted_tags
     scratch.keys[:width] = path
     for place, entry in enumerate(sort_keys(scratch.keys, scratch.spare_keys, width)):
-        items[place], tags[place] = entry >> _TAG_BITS, entry
+        items[place], tags[place] = entry >> TAG_BITS, entry
     store(tags, width, load(tags, width) | _NEVER_SELECTED)
 
     required, n_choices = node.length - node.n_optional, 1 << node.n_optional

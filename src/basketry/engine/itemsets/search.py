@@ -4,20 +4,22 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from basketry.engine.bits import WORD
+from basketry.engine.bounds import Bounds, Gauges
 from basketry.engine.columns import Chunk, Ragged, code_type
 from basketry.engine.itemsets import state
 from basketry.engine.itemsets.frames import COLUMN_BITS
-from basketry.engine.itemsets.output import path_entry
+from basketry.engine.itemsets.output import TAG_BITS
+from basketry.engine.itemsets.relatives import Lineage
 from basketry.engine.itemsets.state import Goal, Output, Rows, Scratch, Stack
 from basketry.engine.itemsets.walk import NO_ITEM, walk
 from basketry.engine.lanes import LANES, PADDING
 from basketry.engine.spans import Ints
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, TooManyPatterns
 
 KINDS = {
     "all": state.ALL,
@@ -34,6 +36,7 @@ _STEP_PATTERNS = 1 << 14
 _STEP_CODES = 1 << 17
 _FIRST_ARENA = 1 << 15
 _MAX_ENTRIES = 2**30
+_MAX_COUNT = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,12 @@ class Projection:
     prefix: tuple[int, ...] = ()
     """Items that every set holds, and that `rows` leave out."""
 
+    bounds: Bounds | None = None
+    """What every set must meet."""
+
+    ancestors: Ragged | None = None
+    """For each item, those that it never shares a set with. Only for the kind "all"."""
+
 
 @dataclass
 class ItemsetQuery:
@@ -65,7 +74,24 @@ class ItemsetQuery:
     max_length: int | None = None
 
     floor: int = 0
-    """Sets below this count are not wanted. It may be raised while the search runs."""
+    """Sets below this count are not wanted."""
+
+    floor_rises: bool = False
+    """Whether the caller raises `floor` while the search runs."""
+
+    @property
+    def threshold(self) -> int:
+        """The count to search at. The floor prunes more, but would change which are maximal."""
+        return self.min_count if self.kind == "maximal" else max(self.min_count, self.floor)
+
+
+class _WorkSpace(NamedTuple):
+    """What each thread has for itself."""
+
+    scratch: Scratch
+    output: Output
+    gauges: Gauges | None
+    lineage: Lineage | None
 
 
 class ItemsetSearch:
@@ -75,8 +101,10 @@ class ItemsetSearch:
     `optional` items instead; `sets_in_tally` multiplies that out.
     """
 
-    def __init__(self, projection: Projection, query: ItemsetQuery, *, tally: bool = False) -> None:
-        self._query = query
+    def __init__(
+        self, projection: Projection, query: ItemsetQuery, memory_limit: int, *, tally: bool = False
+    ) -> None:
+        self._projection, self._query, self._memory_limit = projection, query, memory_limit
         self._n_items = n_items = projection.n_items
         self._source, total = _source_rows(projection)
         longest = int(np.diff(self._source.starts).max(initial=0)) + len(projection.prefix)
@@ -85,20 +113,20 @@ class ItemsetSearch:
         self._root_store = np.empty(_root_store_size(self._source, n_items), np.int32)
         self._nodes = np.zeros(1, state.NODE)
         self._longest = longest
-        self._work_space: tuple[Scratch, Output] | None = None
+        self._work_space: _WorkSpace | None = None
         self.remaining = 1.0
 
     def advance(self) -> Chunk | None:
-        scratch, output = self._work_space = self._work_space or self._new_work_space()
+        space = self._work_space = self._work_space or self._new_work_space()
         node = self._nodes[0]
         node["effort"] = node["n_patterns"] = 0
-        floor = max(self._query.floor, self._goal.min_count)
-        # Raising the threshold itself prunes more, but would change which sets are maximal.
-        min_count = self._goal.min_count if self._goal.kind == state.MAXIMAL else floor
+        min_count = min(self._query.threshold, _MAX_COUNT)
+        floor = min(max(self._query.floor, min_count), _MAX_COUNT)
         goal = self._goal._replace(min_count=min_count, floor=floor)
         source, root_store, stack = self._source, self._root_store, self._stack
-        if not walk(goal, source, root_store, stack, self._nodes, scratch, output, _STEP_CYCLES):
-            self._make_room(scratch, output)
+        if not walk(goal, source, root_store, stack, self._nodes, *space, _STEP_CYCLES):
+            self._make_room(space)
+        output = space.output
         self.remaining = self._remaining_share()
         return self._take_tally(output.tally) if goal.tally_rows else self._take_sets(output)
 
@@ -134,7 +162,7 @@ class ItemsetSearch:
             share *= max(2 * first - 1, 0) / n_children**2
         return remaining
 
-    def _new_work_space(self) -> tuple[Scratch, Output]:
+    def _new_work_space(self) -> _WorkSpace:
         by_column = self._n_items + self._longest + state.MAX_BLOCK + 2 * PADDING
         by_word = len(self._source.shifts) // WORD + 2 * WORD
         sizes = dict.fromkeys(Scratch._fields, by_column)
@@ -145,10 +173,23 @@ class ItemsetSearch:
         for name in ("sorted_items", "sorted_tags"):
             arrays[name] = arrays[name].view(np.int32)
         tally = np.zeros(self._goal.tally_rows * (self._longest + 1), np.int64)
-        return Scratch(**arrays), _new_output(_STEP_PATTERNS, _STEP_CODES, tally)
+        bounds, ancestors = self._projection.bounds, self._projection.ancestors
+        clashes = np.empty(state.MAX_BLOCK, np.int64)
+        return _WorkSpace(
+            Scratch(**arrays),
+            _new_output(_STEP_PATTERNS, _STEP_CODES, tally),
+            None if bounds is None else bounds.new_gauges(),
+            None if ancestors is None else Lineage(ancestors.offsets, ancestors.values, clashes),
+        )
 
-    def _make_room(self, scratch: Scratch, output: Output) -> None:
-        node, stack = self._nodes[0], self._stack
+    def _make_room(self, space: _WorkSpace) -> None:
+        node, stack, output = self._nodes[0], self._stack, space.output
+        needed = 8 * node["arena_needed"] + 4 * node["store_needed"] * (node["depth"] > 0)
+        if needed > max(self._memory_limit, stack.arena.nbytes + stack.store.nbytes):
+            raise TooManyPatterns(
+                "The search itself needs more than memory_limit allows. Raise min_support or "
+                "min_count, set max_length, or raise memory_limit."
+            )
         if node["arena_needed"] > len(stack.arena):
             self._stack = stack._replace(arena=_grown(stack.arena, 2 * node["arena_needed"]))
         elif node["depth"] > 0 and node["store_needed"] > len(stack.store):
@@ -156,7 +197,7 @@ class ItemsetSearch:
         n_patterns, n_codes = node["patterns_needed"], node["codes_needed"]
         if n_patterns > len(output.counts) or n_codes > len(output.codes):
             sizes = max(n_patterns, len(output.counts)), max(n_codes, len(output.codes))
-            self._work_space = scratch, _new_output(*sizes, output.tally)
+            self._work_space = space._replace(output=_new_output(*sizes, output.tally))
 
     def _take_sets(self, output: Output) -> Chunk | None:
         if not (n_patterns := self._nodes[0]["n_patterns"]):
@@ -194,7 +235,7 @@ def _goal(projection: Projection, query: ItemsetQuery, longest: int, tally: bool
     tally_rows = (max_length + 1 if max_length < longest else min_length) + 1
     return Goal(
         kind=KINDS[query.kind],
-        min_count=min(query.min_count, np.iinfo(np.int64).max),
+        min_count=0,
         floor=0,
         min_length=min_length,
         max_length=max_length,
@@ -240,10 +281,11 @@ def _first_stack(projection: Projection, total: int, longest: int, n_entries: in
     frames = np.zeros(longest + 3, state.FRAME)
     fields = {"length": len(prefix), "n_columns": n_items, "stride": stride}
     fields |= {"next_child": n_items, "end_child": n_items + 1, "arena_end": 2 * stride}
+    fields["unsettled"] = 0 if projection.bounds is None else projection.bounds.every_clause
     for name, value in fields.items():
         frames[0][name] = value
     path = np.empty(longest + 1, np.int64)
-    path[: len(prefix)] = [path_entry.py_func(item, 0) for item in prefix]  # type: ignore[attr-defined]
+    path[: len(prefix)] = [item << TAG_BITS for item in prefix]
     return Stack(frames, path, arena, np.empty(_FIRST_ARENA, np.int32))
 
 

@@ -38,6 +38,7 @@ FRAME = record_type(
     "n_rows",
     "n_entries",
     "store_end",
+    "unsettled",  # See `pruning`.
 )
 
 NODE = record_type(
@@ -51,6 +52,8 @@ NODE = record_type(
     "n_live",  # The parent's words that hold any of this node's rows.
     "full_count",  # The count of the path with all candidates.
     "n_found",  # The subsets of the candidates to report.
+    "unsettled",  # The clauses of the bounds that may hold or fail below here,
+    "failing",  # and those of them that the path alone fails.
     "effort",  # Work done in this step, in rough CPU cycles.
     "n_patterns",  # The output so far in this step.
     "arena_needed",  # What was lacking when a visit had to be put off.

@@ -13,6 +13,7 @@ For generators the walk gives a superset: whether a set keeps its count without 
 path depends on other branches. Every set of kind ALL or GENERATORS comes after its subsets.
 """
 
+from basketry.engine.bounds import Gauges
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.itemsets.blocks import block_size, search_block
 from basketry.engine.itemsets.frames import open_frame
@@ -23,13 +24,20 @@ from basketry.engine.itemsets.output import (
     tally_sets,
     write_sets,
 )
+from basketry.engine.itemsets.pruning import keep_passing, prune_frame, prune_node
+from basketry.engine.itemsets.relatives import (
+    Lineage,
+    drop_relatives,
+    has_relative,
+    keep_unrelated,
+    note_clashes,
+)
 from basketry.engine.itemsets.rows import rows_in, survey_rows
 from basketry.engine.itemsets.state import (
     ALL,
     AS_TABLE,
     CLOSED,
     MAXIMAL,
-    Frame,
     Goal,
     Node,
     Output,
@@ -58,6 +66,8 @@ def walk(
     nodes: Records,
     scratch: Scratch,
     output: Output,
+    gauges: Gauges | None,
+    lineage: Lineage | None,
     budget: int,
 ) -> bool:
     """Visit nodes until `budget` is spent or the search is done. False if out of room.
@@ -76,9 +86,13 @@ def walk(
             rows = rows_in(root_store if node.depth == 1 else stack.store, parent)
         node.effort += _VISIT_COST
         descends = False
-        if _survey(goal, stack, parent, rows, node, scratch):
+        if _survey(goal, stack, rows, node, scratch, lineage) and _narrow(
+            goal, stack, node, scratch, gauges, lineage
+        ):
             store = root_store if node.depth == 0 else stack.store
-            fits, descends = _expand(goal, stack, store, rows, node, scratch, output)
+            fits, descends = _expand(
+                goal, stack, store, rows, node, scratch, output, gauges, lineage
+            )
             if not fits:
                 return False
         parent.next_child += 1
@@ -88,11 +102,11 @@ def walk(
 
 @inline
 def _survey(
-    goal: Goal, stack: Stack, parent: Frame, rows: Rows, node: Node, scratch: Scratch
+    goal: Goal, stack: Stack, rows: Rows, node: Node, scratch: Scratch, lineage: Lineage | None
 ) -> bool:
     """Step to the parent's next child and find its columns. False if it leads to nothing."""
-    arena, child = stack.arena, parent.next_child
-    items = column_items(arena, parent)
+    arena, parent = stack.arena, stack.frames[node.depth]
+    items, child = column_items(arena, parent), parent.next_child
     node.count = column_counts(arena, parent)[child]
     node.length, node.n_optional = parent.length, parent.n_optional
     node.n_chosen = node.n_barred = node.n_live = node.has_perfect = 0
@@ -106,11 +120,36 @@ def _survey(
         viable = survey_table(goal, arena, parent, child, node, scratch)
     else:
         viable = survey_rows(goal, arena, parent, rows, child, node, scratch)
-    if not viable or node.length + node.n_chosen < goal.min_length:
-        return False
+    if lineage is not None and items[child] != NO_ITEM:
+        drop_relatives(lineage, items, items[child], node, scratch)
+    return bool(viable and node.length + node.n_chosen >= goal.min_length)
+
+
+@inline
+def _narrow(
+    goal: Goal,
+    stack: Stack,
+    node: Node,
+    scratch: Scratch,
+    gauges: Gauges | None,
+    lineage: Lineage | None,
+) -> bool:
+    """Take candidates out of the search. False if no set here is wanted.
+
+    Bounds must see every set until they are settled, so they come before optional items.
+    """
+    if gauges is not None and goal.kind == ALL:
+        if not prune_node(goal, gauges, stack, node, scratch):
+            return False
+        node.has_perfect *= node.unsettled == 0
     if node.has_perfect:
-        _take_perfect_extensions(goal, stack.path, items, node, scratch)
-    return bool(node.length - node.n_optional <= goal.max_length)
+        items = column_items(stack.arena, stack.frames[node.depth])
+        _take_perfect_extensions(goal, stack.path, items, node, scratch, lineage)
+    if node.length - node.n_optional > goal.max_length:
+        return False
+    if gauges is not None and goal.kind != ALL:
+        return prune_node(goal, gauges, stack, node, scratch)
+    return True
 
 
 @inline
@@ -126,12 +165,16 @@ def _is_longest(goal: Goal, node: Node) -> bool:
 
 @inline
 def _take_perfect_extensions(
-    goal: Goal, path: Ints, items: Ints, node: Node, scratch: Scratch
+    goal: Goal, path: Ints, items: Ints, node: Node, scratch: Scratch, lineage: Lineage | None
 ) -> None:
-    n_left = 0
-    for column in scratch.chosen[: node.n_chosen]:
+    chosen, n_left = scratch.chosen[: node.n_chosen], 0
+    for column in chosen:
         no_tag_left = goal.kind == ALL and node.n_optional == goal.max_optional
-        if scratch.counts[column] != node.count or no_tag_left:
+        stays = scratch.counts[column] != node.count or no_tag_left
+        if lineage is not None and not stays:
+            # Entries that were overwritten in `chosen` had no relatives.
+            stays = has_relative(lineage, items, items[column], chosen)
+        if stays:
             scratch.chosen[n_left] = column
             n_left += 1
         elif goal.kind == ALL:
@@ -144,7 +187,15 @@ def _take_perfect_extensions(
 
 @inline
 def _expand(
-    goal: Goal, stack: Stack, store: Ints, rows: Rows, node: Node, scratch: Scratch, output: Output
+    goal: Goal,
+    stack: Stack,
+    store: Ints,
+    rows: Rows,
+    node: Node,
+    scratch: Scratch,
+    output: Output,
+    gauges: Gauges | None,
+    lineage: Lineage | None,
 ) -> tuple[bool, bool]:
     """Report a node, with its subtree if that makes a block, or else open its frame.
 
@@ -163,7 +214,11 @@ def _expand(
         node.arena_needed = parent.arena_end + block_size(node)
         if node.arena_needed > len(arena):
             return False, False
-        search_block(goal, arena, parent, node, scratch)
+        if lineage is not None:
+            note_clashes(lineage, items, scratch.chosen[: node.n_chosen])
+        search_block(goal, arena, parent, node, scratch, lineage)
+        if lineage is not None:
+            keep_unrelated(lineage, node, scratch)
         for place, column in enumerate(scratch.chosen[: node.n_chosen]):
             stack.path[width + place] = path_entry(items[column], 1 << place)
         width += node.n_chosen
@@ -172,11 +227,15 @@ def _expand(
         node.n_found = not extensible and node.count >= goal.floor
         scratch.found[0], scratch.found_counts[0] = 0, node.count
         descends = node.n_chosen > 0 and not _is_longest(goal, node)
+    if gauges is not None:
+        keep_passing(gauges, stack.path[:width], node, scratch)
 
     if not goal.tally_rows and not has_room(node, width, output):
         return False, False
     if descends and not open_frame(goal, stack, store, rows, parent.next_child, node, scratch):
         return False, False
+    if gauges is not None and descends:
+        prune_frame(gauges, stack, node)
     if goal.tally_rows:
         tally_sets(goal, node, scratch, output.tally)
     elif node.n_found:

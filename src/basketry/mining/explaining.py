@@ -1,0 +1,56 @@
+"""`explain`: how a `where` is pushed into a search, and what that saves."""
+
+from typing import Any
+
+from basketry.errors import BasketryError
+from basketry.mining.itemsets import itemsets
+from basketry.mining.pairs import pairs
+from basketry.mining.rules import rules
+from basketry.mining.streams import Stream, Verb
+from basketry.query.conditions import SIDES
+from basketry.query.source import Source
+from basketry.query.thresholds import one_of
+from basketry.results.explanation import ExplainedPart, Explanation
+from basketry.results.itemsets import Itemsets
+from basketry.results.rules import Rules
+
+_VERBS: dict[str, Verb[..., Any]] = {"itemsets": itemsets, "rules": rules, "pairs": pairs}
+_ONLY_RULES = {"min_confidence", "max_rhs", "template", "by"}
+
+
+def explain(data: Any, *, of: str | None = None, **options: Any) -> Explanation:
+    """Run a search without keeping its patterns, and report on each part of its `where`.
+
+    Args:
+        data: What the verb would get.
+        of: The verb: itemsets, rules or pairs. Unless given, rules if the options or the `where`
+            speak of rules, and otherwise itemsets.
+        options: The verb's keywords, among them `where` or `template`.
+
+    >>> import basketry as bk
+    >>> bk.explain([["tea", "jam"]], min_count=1, where="'jam' not in items").parts[0].pushed
+    'selects items'
+    """
+    if of is None:
+        of = "rules" if _ONLY_RULES & set(options) or _names_rules(options) else "itemsets"
+    stream = explainable(_VERBS[one_of("of", of, _VERBS)].stream(data, **options))
+    return explanation_of(stream, sum(map(len, stream)))
+
+
+def _names_rules(options: dict[str, Any]) -> bool:
+    if options.get("where") is None:
+        return False
+    named = {name.lower() for name in Source(options["where"]).names}
+    return bool(named & ({*SIDES, *Rules.measures} - set(Itemsets.measures)))
+
+
+def explainable(stream: Stream[Any]) -> Stream[Any]:
+    if not stream.parts:
+        raise BasketryError("There is no constraint to explain. Give one with `where`.")
+    return stream
+
+
+def explanation_of(stream: Stream[Any], n_found: int) -> Explanation:
+    """The report on a stream that has run once."""
+    parts = [ExplainedPart.of(plan) for plan in stream.parts]
+    return Explanation(stream.empty.headline(n_found), n_found, parts, stream.empty.notes)

@@ -1,0 +1,95 @@
+"""Finds or counts the itemsets of baskets in memory, by the default search or a named method."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from basketry.data.model import Transactions
+from basketry.engine.columns import Chunk, count_rows, take_rows
+from basketry.engine.itemsets.search import ItemsetQuery, ItemsetSearch, Projection, sets_in_tally
+from basketry.mining.generators import judged_by_each_other, judged_in_data
+from basketry.mining.resources import Resources
+from basketry.query.planning import SetPlan
+
+if TYPE_CHECKING:
+    from basketry.algorithms.methods import Method
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """Where itemsets are looked for, and by what means."""
+
+    tx: Transactions
+    resources: Resources
+
+    plan: SetPlan | None = None
+    """The items, bounds and growth order that a `where` comes to."""
+
+    method: "Method | None" = None
+    """None for the default search."""
+
+    def projection(self) -> Projection:
+        """All of the data, as one unit of work."""
+        whole = Projection(self.tx.baskets, len(self.tx.labels), self.tx.weights)
+        if (plan := self.plan) is None:
+            return whole
+        return replace(whole, candidates=plan.candidates, tiers=plan.tiers, bounds=plan.bounds)
+
+    def sets(self, query: ItemsetQuery, within: Projection | None = None) -> Generator[Chunk]:
+        """The chunks of `items` and `count`, in a part of the data if `within` is given."""
+        if self.method is not None:
+            return self._classical(self.method, query)
+        projection = within or self.projection()
+        if query.kind != "generators":
+            return self._run(projection, query)
+        in_data = judged_in_data(self._run(projection, query), self.tx, self.resources)
+        lacks_subsets = projection.bounds is not None and projection.bounds.has_gains
+        if lacks_subsets or projection.prefix or query.floor_rises:
+            return in_data
+        every_length = self._run(projection, replace(query, min_length=1))
+        return judged_by_each_other(
+            every_length, query.min_length, self.tx, self.resources, in_data
+        )
+
+    def count(self, query: ItemsetQuery, enough: int | None = None) -> int:
+        """The number of sets. Counting may stop at any number above `enough`."""
+        listed = self.method is not None or query.kind == "generators"
+        chunks = self.sets(query) if listed else self._run(self.projection(), query, tally=True)
+        n_sets = 0
+        with closing(chunks):
+            for chunk in chunks:
+                n_sets += count_rows(chunk) if listed else sets_in_tally(chunk, query)
+                if enough is not None and n_sets > enough:
+                    break
+        return n_sets
+
+    def _run(
+        self, projection: Projection, query: ItemsetQuery, tally: bool = False
+    ) -> Generator[Chunk]:
+        memory = self.resources.memory_limit // self.resources.threads
+        search = ItemsetSearch(projection, query, memory, tally=tally)
+        yield from self.resources.run(search, "Counting itemsets" if tally else "Mining itemsets")
+
+    def _classical(self, method: "Method", query: ItemsetQuery) -> Generator[Chunk]:
+        from basketry.mining.classical import find_with
+
+        chunks = find_with(
+            method,
+            self.tx,
+            self.resources,
+            min_count=query.threshold,
+            kind=query.kind,
+            lengths=(query.min_length, query.max_length),
+            plan=self.plan,
+        )
+        with closing(chunks):
+            for chunk in chunks:
+                too_rare = query.floor > query.threshold
+                yield (
+                    take_rows(chunk, np.flatnonzero(chunk["count"] >= query.floor))
+                    if too_rare
+                    else chunk
+                )

@@ -1,0 +1,249 @@
+"""`itemsets` and `count_itemsets`: the sets of items that many baskets hold."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self, Unpack
+
+from basketry.algorithms.methods import Method, MethodOptions, choose_method
+from basketry.data.model import Transactions
+from basketry.data.reading import transactions
+from basketry.engine.columns import Chunk, count_rows, no_sets
+from basketry.engine.itemsets.search import KINDS, ItemsetQuery, Projection
+from basketry.errors import BasketryError
+from basketry.mining.advice import as_thresholds, threshold_that_fits
+from basketry.mining.constraining import Constraint
+from basketry.mining.finding import Finder
+from basketry.mining.resources import Resources
+from basketry.mining.streams import Stream, Verb
+from basketry.mining.top_itemsets import TopItemsets
+from basketry.query.thresholds import (
+    DEFAULT_TOP,
+    count_threshold,
+    length_range,
+    one_of,
+    whole_number,
+)
+from basketry.results.itemsets import Itemsets
+
+
+@Verb
+def itemsets(
+    data: Any,
+    *,
+    min_support: float | None = None,
+    min_count: int | None = None,
+    kind: str = "all",
+    min_length: int = 1,
+    max_length: int | None = None,
+    where: str | None = None,
+    top: int | None = None,
+    algorithm: str = "auto",
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    progress: bool | None = None,
+    **tuning: Unpack[MethodOptions],
+) -> Stream[Itemsets]:
+    """Find the sets of items that many baskets hold.
+
+    With a support threshold the answer is complete. With none it is the 100 commonest sets.
+
+    Args:
+        data: Transactions, or anything that `transactions` reads without options.
+        min_support: The least share of baskets that hold a set.
+        min_count: The same threshold as a number of baskets.
+        kind: "all", "closed" (no superset has the same count), "maximal" (none is frequent) or
+            "generators" (no subset has the same count).
+        min_length: The fewest items in a set.
+        max_length: The most items in a set.
+        where: A condition on the sets, such as "'tea' in items and sum(price) < 20".
+        top: Keep only this many sets, commonest first.
+        algorithm: A classical method, such as "apriori", in place of the faster default search.
+        threads: How many threads to use; all CPUs unless given.
+        memory_limit: Bytes, or a size such as "2GB".
+        progress: Whether to show a bar during long work; by default, in a terminal or notebook.
+        tuning: The options of the classical method.
+
+    >>> import basketry as bk
+    >>> found = bk.itemsets([["tea", "jam"], ["tea", "jam"], ["tea"]], min_count=2, kind="closed")
+    >>> found.sort().to_polars().select("items", "count").rows()
+    [(['tea'], 3), (['jam', 'tea'], 2)]
+    """
+    resources = Resources.of(threads, memory_limit, progress)
+    query = _checked_query(kind, min_length, max_length)
+    top = None if top is None else whole_number("top", top)
+    tx = transactions(data)
+    method = choose_method(algorithm, tuning, tx.labels)
+    threshold = count_threshold(min_support, min_count, tx.total)
+    notes: tuple[str, ...] = ()
+    if threshold is None:
+        top = top or DEFAULT_TOP
+        threshold = _Request.of(tx, query, where, resources).threshold_for(top, method)
+        above = f" with a count of at least {threshold:,}" * (threshold > 1)
+        notes = (
+            f"No support was given, so these are the commonest itemsets{above}. "
+            "For every frequent one, give min_support or min_count.",
+        )
+    query = replace(query, min_count=threshold)
+    request = _Request.of(tx, query, where, resources, method)
+    empty = replace(
+        request.empty,
+        settings=_settings(query, top, method),
+        notes=notes,
+        effort=None if method is None else method.effort,
+    )
+    stream = Stream(
+        empty,
+        request.chunks if top is None else partial(request.top().chunks, request.query, top),
+        resources.memory_limit,
+        request.ways_out,
+        request.why_empty,
+        count=request.count if top is None and method is None and request.is_decided else None,
+    )
+    return stream if request.constraint is None else request.constraint.shown_in(stream)
+
+
+def count_itemsets(
+    data: Any,
+    *,
+    min_support: float | None = None,
+    min_count: int | None = None,
+    kind: str = "all",
+    min_length: int = 1,
+    max_length: int | None = None,
+    where: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | str | None = None,
+    progress: bool | None = None,
+) -> int:
+    """The exact number of rows that `itemsets` would give, without listing them.
+
+    >>> import basketry as bk
+    >>> bk.count_itemsets([list(range(100))], min_count=1) == 2**100 - 1
+    True
+    """
+    resources = Resources.of(threads, memory_limit, progress)
+    query = _checked_query(kind, min_length, max_length)
+    tx = transactions(data)
+    if (threshold := count_threshold(min_support, min_count, tx.total)) is None:
+        raise BasketryError(
+            "Counting itemsets needs a threshold, such as min_support=0.01 or min_count=10."
+        )
+    return _Request.of(tx, replace(query, min_count=threshold), where, resources).count()
+
+
+def _checked_query(kind: object, min_length: object, max_length: object) -> ItemsetQuery:
+    return ItemsetQuery(1, one_of("kind", kind, KINDS), *length_range(min_length, max_length))
+
+
+def _settings(query: ItemsetQuery, top: int | None, method: Method | None) -> dict[str, Any]:
+    settings = {
+        "min_count": query.min_count,
+        "kind": None if query.kind == "all" else query.kind,
+        "min_length": query.min_length if query.min_length > 1 else None,
+        "max_length": query.max_length,
+        "top": top,
+        "algorithm": method and method.name,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    """A query with its `where` pushed into it, ready to run at its own or a higher threshold."""
+
+    finder: Finder
+    query: ItemsetQuery
+    constraint: Constraint | None
+    empty: Itemsets
+
+    @classmethod
+    def of(
+        cls,
+        tx: Transactions,
+        query: ItemsetQuery,
+        where: str | None,
+        resources: Resources,
+        method: Method | None = None,
+    ) -> Self:
+        empty = Itemsets(no_sets(len(tx.labels)), tx.labels, tx.total, data=tx)
+        if where is None:
+            return cls(Finder(tx, resources, method=method), query, None, empty)
+        constraint = Constraint.of(where, empty, tx, query.min_count)
+        query, plan = constraint.for_itemsets(query)
+        return cls(Finder(tx, resources, plan, method), query, constraint, empty)
+
+    @property
+    def is_decided(self) -> bool:
+        return self.constraint is None or self.constraint.is_decided
+
+    def chunks(
+        self, query: ItemsetQuery | None = None, within: Projection | None = None
+    ) -> Generator[Chunk]:
+        found = self.finder.sets(query or self.query, within)
+        return found if self.constraint is None else self.constraint.tested(found)
+
+    def count(self, enough: int | None = None) -> int:
+        if self.is_decided:
+            return self.finder.count(self.query, enough)
+        return sum(map(count_rows, self.chunks()))
+
+    def top(self) -> TopItemsets:
+        whole = self.finder.projection() if self.finder.method is None else None
+        return TopItemsets(self.chunks, whole, self.empty, self.finder.resources.memory_limit)
+
+    def threshold_for(self, top: int, method: Method | None) -> int:
+        """The threshold to use when none is given. Only the default search can raise its own."""
+        if self.query.kind != "maximal":
+            return 1 if method is None else self.top().last_count(self.query, top)
+        # Maximal sets are closed, so each threshold that is tried has few enough of them.
+        closed, n_closed = replace(self.query, kind="closed"), top
+        while (threshold := self.top().last_count(closed, n_closed)) > 1:
+            if replace(self, query=replace(self.query, min_count=threshold)).count(top) >= top:
+                break
+            n_closed *= 3
+        return threshold
+
+    def ways_out(self) -> str:
+        query, limit = self.query, self.finder.resources.memory_limit
+        quiet = Finder(
+            self.finder.tx, replace(self.finder.resources, progress=False), self.finder.plan
+        )
+
+        def chunks_at(min_count: int) -> Generator[Chunk]:
+            return replace(self, finder=quiet).chunks(replace(query, min_count=min_count))
+
+        fitting = threshold_that_fits(
+            chunks_at, query.min_count, self.empty.total, limit, "itemsets"
+        )
+        kinds = {"maximal": "", "closed": 'use kind="maximal", '}
+        return (
+            f"{fitting}To get fewer, raise min_support or min_count, "
+            f"""{kinds.get(query.kind, 'use kind="closed" or kind="maximal", ')}"""
+            "set max_length, or keep the commonest with top=1000. To get them all, write them to a "
+            "file with itemsets.stream(...).write(path), or raise memory_limit."
+        )
+
+    def why_empty(self) -> str:
+        query, tx = self.query, self.finder.tx
+        if not tx.counts.any():
+            return "The baskets hold no items."
+        # At a lower threshold, a set that is not maximal does not become so.
+        kind = "all" if query.kind == "maximal" else query.kind
+        lowest = replace(query, min_count=1, kind=kind)
+        by_default = replace(self, finder=replace(self.finder, method=None))
+        counts = next(by_default.top().chunks(lowest, 1))["count"]
+        sets = {"all": "itemset", "generators": "generator"}.get(
+            query.kind, f"{query.kind} itemset"
+        )
+        if query.min_length > 1 or query.max_length is not None:
+            most = "or more" if query.max_length is None else f"to {query.max_length}"
+            sets += f" of {query.min_length} {most} items"
+        if not len(counts):
+            return f"There is no {sets} at any threshold."
+        if counts[0] >= query.min_count:
+            return f"There is no {sets}: each frequent set of that length is part of a longer one."
+        return (
+            f"No {sets} is in {query.min_count:,} of the {tx.total:,} baskets. "
+            f"They begin at {as_thresholds(int(counts[0]), tx.total)}."
+        )

@@ -1,0 +1,145 @@
+"""From a family of itemsets to its rules."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from basketry.data.model import Transactions
+from basketry.engine.columns import (
+    Chunk,
+    count_rows,
+    no_sets,
+    take_rows,
+)
+from basketry.engine.counting import index_rows
+from basketry.engine.gathering import Gathered
+from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.rule_kernel import RuleTask
+from basketry.engine.rule_search import RuleSearch, workspace_bytes
+from basketry.engine.set_index import BYTES_PER_SET, index_sets
+from basketry.engine.spans import Ints
+from basketry.errors import TooManyPatterns
+from basketry.mining.finding import Finder
+from basketry.mining.resources import Resources, size_text
+from basketry.query.planning import SetPlan
+from basketry.results.measures import Counts, confidence
+
+# Up to this least length, the shorter sets are few enough to mine just for their counts.
+_SHORT = 3
+_EXACT_FLOATS = 2**53
+
+
+@dataclass(frozen=True)
+class RuleQuery:
+    """What a rule must meet, beside its support."""
+
+    min_confidence: float = 0.0
+    min_length: int = 2
+    max_length: int | None = None
+    max_rhs: int | None = None
+
+    sides: Ints | None = None
+    """For each item code, the uint8 flags LEFT and RIGHT of where it may stand; None for both."""
+
+    itemsets: SetPlan | None = None
+    """What a `where` demands of both sides together."""
+
+    @property
+    def shortest_needed(self) -> int:
+        """The length from which to mine itemsets. Shorter sides are counted in the baskets."""
+        return 1 if self.min_length <= _SHORT else self.min_length
+
+
+@dataclass(frozen=True)
+class Family:
+    """Itemsets to split, and where the counts of their subsets are."""
+
+    sets: Chunk
+    n_items: int
+    total: int
+
+    fallback: Transactions | None = None
+    """Where to count subsets that `sets` lacks. None promises that it lacks none."""
+
+    wanted: Ints | None = None
+    """A mask of the sets to split, if some are there only for their counts."""
+
+    def to_split(self, query: RuleQuery) -> Ints:
+        """A mask of the wanted sets that have the query's length."""
+        lengths = self.sets["items"].lengths
+        mask: Ints = lengths >= query.min_length
+        if query.max_length is not None:
+            mask &= lengths <= query.max_length
+        return mask if self.wanted is None else mask & self.wanted
+
+
+def frequent_family(finder: Finder, min_count: int, query: RuleQuery) -> Family:
+    """The frequent itemsets that the query's rules come from."""
+    tx, plan, shortest = finder.tx, query.itemsets, query.shortest_needed
+    itemsets = ItemsetQuery(min_count, "all", shortest, query.max_length)
+    sets = gather_sets(replace(finder, plan=plan).sets(itemsets), len(tx.labels), finder.resources)
+    lacks_subsets = shortest > 1 or (
+        plan is not None and plan.bounds is not None and plan.bounds.has_gains
+    )
+    return Family(sets, len(tx.labels), tx.total, tx if lacks_subsets else None)
+
+
+def gather_sets(chunks: Generator[Chunk], n_items: int, resources: Resources) -> Chunk:
+    """All chunks of itemsets. With their index they get half of the memory, and rules the rest."""
+    limit = resources.memory_limit // 2
+    gathered = Gathered(no_sets(n_items), limit)
+    with closing(chunks):
+        for chunk in chunks:
+            gathered.add(chunk)
+            if gathered.nbytes + gathered.n_rows * BYTES_PER_SET > limit:
+                raise TooManyPatterns(
+                    f"The rules come from at least {gathered.n_rows:,} itemsets, which is more "
+                    f"than memory_limit ({size_text(resources.memory_limit)}) allows. "
+                    "Raise min_support or min_count, set max_length (3 or 4 is usual), or raise "
+                    "memory_limit."
+                )
+    return gathered.finish()
+
+
+def find_rules(family: Family, query: RuleQuery, resources: Resources) -> Generator[Chunk]:
+    """The rules of a family, in the order of its itemsets."""
+    if not count_rows(family.sets):
+        return
+    chunks = resources.run(_search(family, query, resources), "Making rules")
+    with closing(chunks):
+        for chunk in chunks:
+            if family.total > _EXACT_FLOATS:
+                counts = Counts(chunk["count"], family.total, chunk["lhs_count"])
+                yield take_rows(chunk, np.flatnonzero(confidence(counts) >= query.min_confidence))
+            else:
+                yield chunk
+
+
+def _search(family: Family, query: RuleQuery, resources: Resources) -> RuleSearch:
+    sets, tx = family.sets["items"], family.fallback
+    lengths = sets.lengths
+    longest = int(lengths.max())
+    max_rhs = min(query.max_rhs or longest, longest)
+    if workspace_bytes(longest, max_rhs) > resources.memory_limit:
+        raise TooManyPatterns(
+            f"Splitting an itemset of {longest:,} items takes more than memory_limit "
+            f"({size_text(resources.memory_limit)}) allows. Set max_rhs or max_length."
+        )
+    if tx is None:
+        singles = np.flatnonzero(lengths == 1)
+        item_counts = np.zeros(family.n_items, np.int64)
+        item_counts[sets.values[sets.offsets[singles]]] = family.sets["count"][singles]
+    else:
+        item_counts = tx.counts
+    task = RuleTask(
+        sets=index_sets(family.sets),
+        item_counts=item_counts,
+        wanted=family.to_split(query),
+        # Floats round larger counts, so the search then errs towards too many rules.
+        min_confidence=query.min_confidence * (1 - 1e-15 * (family.total > _EXACT_FLOATS)),
+        max_rhs=max_rhs,
+    )
+    baskets = None if tx is None else index_rows(tx.baskets, tx.weights, family.n_items)
+    return RuleSearch.of(task, query.sides, baskets)

@@ -1,0 +1,113 @@
+"""The commonest itemsets, found with a threshold that rises as they turn up.
+
+Ties break by item order, and there can be 2**100 of them. So once many sets tie with the last of
+the best, the search goes on for higher counts only. If that count is still the last one at the
+end, the first ties are found by going down the tree of prefixes in item order.
+"""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from basketry.engine.columns import Chunk, concat_chunks, count_rows, offsets_of, take_rows
+from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.mining.best import Best
+from basketry.results.itemsets import Itemsets
+
+# Sorting this many ties takes a few hundredths of a second.
+_MOST_TIES = 50_000
+
+
+@dataclass(frozen=True)
+class TopItemsets:
+    sets: Callable[[ItemsetQuery, Projection | None], Generator[Chunk]]
+    """Finds the sets that are wanted, anywhere or within a projection."""
+
+    whole: Projection | None
+    """The data; None if `sets` cannot search a part of it, so that every tie has to be listed."""
+
+    empty: Itemsets
+    memory_limit: int
+
+    def chunks(self, query: ItemsetQuery, top: int) -> Generator[Chunk]:
+        rows, flooded = self._rise(query, top)
+        if flooded and self.whole is not None:
+            last = int(rows["count"][-1])
+            above = take_rows(rows, np.flatnonzero(rows["count"] > last))
+            ties = self._first_ties(replace(query, floor=last), self.whole, top - count_rows(above))
+            rows = concat_chunks([above, ties])
+        yield rows
+
+    def last_count(self, query: ItemsetQuery, top: int) -> int:
+        """The count of the last of the best, or the threshold if there are fewer sets."""
+        counts = self._rise(query, top)[0]["count"]
+        return int(counts[-1]) if len(counts) == top else query.min_count
+
+    def _rise(self, query: ItemsetQuery, top: int) -> tuple[Chunk, bool]:
+        """The best rows, and whether some ties with the last of them were skipped."""
+        query = replace(query, floor_rises=True)
+        best = Best(self.empty, top, "count", self.memory_limit)
+        level, n_ties = 0, 0
+        with closing(self.sets(query, None)) as chunks:
+            for chunk in chunks:
+                best.add(chunk)
+                if best.bar is not None:
+                    n_ties = n_ties * (best.bar == level) + np.sum(chunk["count"] == best.bar)
+                    level = int(best.bar)
+                    skips_ties = bool(n_ties > top + _MOST_TIES) and self.whole is not None
+                    query.floor = max(query.floor, level + skips_ties)
+        rows = best.rows()
+        return rows, best.bar is not None and query.floor > best.bar
+
+    def _first_ties(self, query: ItemsetQuery, whole: Projection, n_wanted: int) -> Chunk:
+        """The first sets, in item order, whose count is the query's floor."""
+        query = replace(query, floor_rises=True)
+        first = Best(self.empty, n_wanted, "count", self.memory_limit)
+        branches = [iter([whole])]
+        while branches and first.bar is None:
+            if (branch := next(branches[-1], None)) is None:
+                branches.pop()
+                continue
+            ties = self._ties_if_few(query, branch, n_wanted + _MOST_TIES)
+            if ties is None:
+                prefix_alone = replace(branch, candidates=np.zeros(branch.n_items, np.bool_))
+                ties = self._ties_if_few(query, prefix_alone, 1)
+                branches.append(_branches(branch, query.floor))
+            for chunk in ties or ():
+                first.add(chunk)
+        return first.rows()
+
+    def _ties_if_few(
+        self, query: ItemsetQuery, branch: Projection, most: int
+    ) -> list[Chunk] | None:
+        ties = []
+        with closing(self.sets(query, branch)) as chunks:
+            for chunk in chunks:
+                ties.append(take_rows(chunk, np.flatnonzero(chunk["count"] == query.floor)))
+                most -= count_rows(ties[-1])
+                if most < 0:
+                    return None
+        return ties
+
+
+def _branches(parent: Projection, min_count: int) -> Iterator[Projection]:
+    """For each frequent candidate in turn, the sets that hold it and no earlier one."""
+    rows, weights, items = parent.rows, parent.weights, np.arange(parent.n_items)
+    holders = rows.owners()[np.argsort(rows.values, kind="stable")]
+    starts = offsets_of(np.bincount(rows.values, minlength=parent.n_items))
+    counts = starts if weights is None else offsets_of(weights[holders])[starts]
+    candidates = np.diff(counts) >= min_count
+    if parent.candidates is not None:
+        candidates &= parent.candidates
+    for item in np.flatnonzero(candidates).tolist():
+        own = holders[starts[item] : starts[item + 1]]
+        taken = rows[own]
+        yield replace(
+            parent,
+            rows=taken.keep_values(taken.values != item),
+            weights=None if weights is None else weights[own],
+            candidates=candidates & (items > item),
+            prefix=(*parent.prefix, item),
+        )
