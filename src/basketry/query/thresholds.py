@@ -73,7 +73,7 @@ def whole_number(name: str, given: object, least: int = 1) -> int:
     """An argument that must be an integer of at least `least`."""
     whole = isinstance(given, Integral) or _number(name, given).is_integer()
     if isinstance(given, Real) and not isinstance(given, bool) and whole and not given < least:
-        return int(math.trunc(given))
+        return int(given if isinstance(given, Integral) else float(given))
     raise BasketryError(f"{name} must be a whole number of at least {least}, got {given}.")
 
 
