@@ -119,19 +119,24 @@ def plan_sets(selection: Selection, demands: Sequence[Demand]) -> SetPlan:
 
 
 def _growth_order(selection: Selection, demands: list[Demand]) -> tuple[Ints | None, list[Demand]]:
-    """Put the fewest items of which one is needed first: no branch starts from any other."""
+    """Each group of items of which one is needed gets an early tier, the smallest group first.
+
+    No branch then starts outside the first group, or goes on without one of the next.
+    """
+    most = _MOST_REQUIRED * selection.allowed[WHOLE].sum()
     needs = [(selection.required(demand.clause), demand) for demand in demands]
-    known = [(items, demand) for items, demand in needs if items is not None]
-    if not known:
+    few = [(items, demand) for items, demand in needs if items is not None and items.sum() <= most]
+    if not few:
         return None, demands
-    required, (origin, clause) = min(known, key=lambda need: int(need[0].sum()))
-    if required.sum() > _MOST_REQUIRED * selection.allowed[WHOLE].sum():
-        return None, demands
-    origin.steps[f"grows sets from {int(required.sum()):,} of the items"] = None
-    if any(limit <= 0 for _, limit in clause):
-        # The empty path meets such a clause, so the search has to be told that no set does.
-        demands = [Demand(origin, (touching(required, WHOLE),)), *demands]
-    return (~required).astype(np.int32), demands
+    few = sorted(few, key=lambda need: int(need[0].sum()))[:MOST_TERMS]
+    tiers, implied = np.full(len(few[0][0]), len(few), np.int32), []
+    for tier, (required, (origin, clause)) in enumerate(few):
+        tiers[required] = np.minimum(tiers[required], tier)
+        origin.steps[f"grows sets from {int(required.sum()):,} of the items"] = None
+        if any(limit <= 0 for _, limit in clause):
+            # The empty path meets such a clause, so the search has to be told that no set does.
+            implied.append(Demand(origin, (touching(required, WHOLE),)))
+    return tiers, implied + demands
 
 
 def _bounds(demands: Sequence[Demand], allowed: Flags) -> Bounds | None:
