@@ -109,7 +109,7 @@ def measure_rows(
             reach = frame.n_columns if needs_evidence(goal) else place
             visits += likely_rows
             vectors += (min(likely_rows, frame.n_words) + 4) * reach / 8
-    if n_entries > 2 * entries + WORD:
+    if node.count > n_rows:
         n_entries = min(n_entries, _count_entries(rows, holders))
     frame.n_entries = n_entries
     read_per_visit = entries / n_rows * (2 if needs_evidence(goal) else 1)

@@ -269,7 +269,7 @@ def _source_rows(projection: Projection) -> tuple[Rows, int]:
 
 def _root_store_size(source: Rows, n_items: int) -> int:
     """Enough for the whole input. Pages that stay untouched cost nothing."""
-    return 2 * len(source.shifts) + n_items + 4 * len(source.entries) + 4 * WORD
+    return 2 * len(source.shifts) + n_items + 2 * len(source.entries) + WORD
 
 
 def _first_stack(projection: Projection, total: int, longest: int, n_entries: int) -> Stack:
@@ -284,7 +284,7 @@ def _first_stack(projection: Projection, total: int, longest: int, n_entries: in
     fields["unsettled"] = 0 if projection.bounds is None else projection.bounds.every_clause
     for name, value in fields.items():
         frames[0][name] = value
-    path = np.empty(longest + 1, np.int64)
+    path = np.empty(longest + state.MAX_BLOCK, np.int64)
     path[: len(prefix)] = [item << TAG_BITS for item in prefix]
     return Stack(frames, path, arena, np.empty(_FIRST_ARENA, np.int32))
 
