@@ -18,10 +18,17 @@ _COPIES = 4
 
 
 class Best(Generic[Result]):
-    """The `top` rows with the highest values of one column. Ties break by item order."""
+    """The `top` rows with the highest values of one column. Ties break by item order.
 
-    def __init__(self, empty: Result, top: int, by: str, memory_limit: int) -> None:
+    `in_order` says that the rows come in that order, so that the first of a tie wins.
+    """
+
+    def __init__(
+        self, empty: Result, top: int, by: str, memory_limit: int, *, in_order: bool = False
+    ) -> None:
         self._empty, self._top, self._by, self._memory_limit = empty, top, by, memory_limit
+        lists = [name for name, column in empty.chunk.items() if isinstance(column, Ragged)]
+        self._tie_breakers = [] if in_order else lists
         self._parts = [empty.chunk]
         self._n_unsorted = self._nbytes = 0
         self.bar: Any = None
@@ -47,8 +54,7 @@ class Best(Generic[Result]):
     def rows(self) -> Chunk:
         """The best so far, best first."""
         found = self._empty.with_chunk(concat_chunks(self._parts))
-        lists = (name for name, column in found.chunk.items() if isinstance(column, Ragged))
-        best = found.best(self._top, self._by, *lists)
+        best = found.best(self._top, self._by, *self._tie_breakers)
         self._parts, self._n_unsorted, self._nbytes = [best.chunk], 0, count_bytes(best.chunk)
         if len(best) == self._top:
             self.bar = best.values(self._by)[-1]

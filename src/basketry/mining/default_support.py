@@ -39,6 +39,11 @@ def default_support(
         longest -= 1
 
 
+def trusted_count(total: int) -> int:
+    """The least count of a rule that is worth showing unasked."""
+    return max(1, min(_TRUSTED_COUNT, math.isqrt(total)), int(total * _TRUSTED_SUPPORT))
+
+
 def _lowest_count(
     tx: Transactions, query: RuleQuery, budget: int, resources: Resources
 ) -> tuple[int, bool]:
@@ -48,7 +53,7 @@ def _lowest_count(
     def candidates(min_count: int) -> float:
         return _candidates(tx, min_count, query, budget, resources)
 
-    lowest = max(1, min(_TRUSTED_COUNT, math.isqrt(tx.total)), int(tx.total * _TRUSTED_SUPPORT))
+    lowest = trusted_count(tx.total)
     while lowest > 1 and not candidates(lowest):
         lowest //= 2
     if candidates(lowest) <= budget:
