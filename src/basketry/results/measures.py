@@ -1,17 +1,28 @@
-"""The derived columns of results, each defined once in terms of integer counts."""
+"""The derived columns of results, each defined once in terms of integer counts.
+
+A measure that is a quotient of integers is rounded once, so it meets a threshold exactly. 0/0 is
+NaN unless a measure says otherwise.
+"""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 from basketry.engine.spans import Ints
+from basketry.results import fourfold
+from basketry.results.fourfold import Fourfold
 
 Floats = npt.NDArray[np.float64]
 
 # Up to here a float holds every integer, so that one division of floats rounds only once.
 _EXACT_BELOW = 2**53
+# The columns in between stay in the cache if a measure is computed for so many rows at a time.
+_BLOCK = 1 << 14
+# The normal quantile of a two-sided 95% interval.
+_Z = 1.959963984540054
 
 
 class Counts(NamedTuple):
@@ -32,7 +43,7 @@ def ratio(above: Any, below: Any) -> Floats:
         if object not in (np.asarray(above).dtype, np.asarray(below).dtype):
             return np.asarray(np.true_divide(above, below, dtype=np.float64))
         nothing = np.asarray(below == 0)
-        quotient = np.asarray(above / np.where(nothing, 1, below).astype(object), np.float64)
+        quotient = np.asarray(above / np.where(nothing, 1, np.asarray(below, object)), np.float64)
         return np.where(nothing, quotient / 0.0, quotient)
 
 
@@ -67,10 +78,99 @@ def lift(counts: Counts) -> Floats:
     return ratio(n.both * n.total, n.lhs * n.rhs)
 
 
+def _excess(n: Counts) -> Any:
+    """`total` times the baskets with both sides beyond those that independence would give."""
+    return n.both * n.total - n.lhs * n.rhs
+
+
+def _ratio_or(default: float, above: Any, below: Any) -> Floats:
+    return np.where(below == 0, default, ratio(above, below))
+
+
+def _conviction(n: Counts) -> Floats:
+    """Infinite for a rule without exception, even if `rhs` is in every basket."""
+    value = _ratio_or(np.inf, n.lhs * (n.total - n.rhs), n.total * (n.lhs - n.both))
+    return np.where(n.lhs == 0, np.nan, value)
+
+
+def _zhangs_metric(n: Counts) -> Floats:
+    return _ratio_or(
+        0, _excess(n), np.maximum(n.both * (n.total - n.lhs), n.lhs * (n.rhs - n.both))
+    )
+
+
+def _certainty(n: Counts) -> Floats:
+    return np.where(n.lhs == 0, np.nan, _ratio_or(0, _excess(n), n.lhs * (n.total - n.rhs)))
+
+
+def _odds_ratio(n: Counts) -> Floats:
+    neither = n.total - n.lhs - n.rhs + n.both
+    return ratio(n.both * neither, (n.lhs - n.both) * (n.rhs - n.both))
+
+
+def _wilson(sign: int, n: Counts) -> Floats:
+    """One end of Wilson's score interval for the confidence."""
+    hits, trials = n.both.astype(np.float64), n.lhs.astype(np.float64)
+    reach = _Z * np.sqrt(ratio(n.both * (n.lhs - n.both), n.lhs) + _Z**2 / 4)
+    end = (hits + _Z**2 / 2 + sign * reach) / (trials + _Z**2)
+    within = np.maximum if sign > 0 else np.minimum
+    return np.asarray(within(np.clip(end, 0, 1), confidence(n)))
+
+
+def _lift_bound(sign: int, n: Counts) -> Floats:
+    return np.where(n.rhs == 0, np.nan, ratio(_wilson(sign, n), ratio(n.rhs, n.total)))
+
+
+def _of_table(statistic: Callable[[Fourfold], Floats]) -> Measure:
+    return lambda n: statistic(Fourfold.of(n.both, n.lhs, n.rhs, n.total))
+
+
+def _in_blocks(formula: Measure, counts: Counts) -> Floats:
+    """Apply a formula that may multiply two counts."""
+    values = np.empty(len(counts.both))
+    for start in range(0, len(values), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        block = Counts(counts.both[rows], counts.total, counts.lhs[rows], counts.rhs[rows])
+        values[rows] = formula(exact(block, factors=2))
+    return values
+
+
+_FORMULAS: Mapping[str, Measure] = {
+    "lhs_support": lambda n: ratio(n.lhs, n.total),
+    "rhs_support": lambda n: ratio(n.rhs, n.total),
+    # The share of baskets in which no item of the rule is unknown. None ever is.
+    "representativity": lambda n: np.ones(len(n.both)),
+    "leverage": lambda n: ratio(_excess(n), n.total**2),
+    "added_value": lambda n: ratio(_excess(n), n.lhs * n.total),
+    "conviction": _conviction,
+    "certainty": _certainty,
+    "zhangs_metric": _zhangs_metric,
+    "laplace": lambda n: ratio(n.both + 1, n.lhs + 2),
+    "odds_ratio": _odds_ratio,
+    "relative_risk": lambda n: ratio(n.both * (n.total - n.lhs), n.lhs * (n.rhs - n.both)),
+    "all_confidence": lambda n: ratio(n.both, np.maximum(n.lhs, n.rhs)),
+    "max_confidence": lambda n: ratio(n.both, np.minimum(n.lhs, n.rhs)),
+    "kulczynski": lambda n: ratio(n.both * (n.lhs + n.rhs), 2 * n.lhs * n.rhs),
+    "cosine": lambda n: np.sqrt(ratio(n.both * n.both, n.lhs * n.rhs)),
+    "jaccard": lambda n: ratio(n.both, n.lhs + n.rhs - n.both),
+    "imbalance_ratio": lambda n: ratio(abs(n.lhs - n.rhs), n.lhs + n.rhs - n.both),
+    "confidence_lower": partial(_wilson, -1),
+    "confidence_upper": partial(_wilson, 1),
+    "lift_lower": partial(_lift_bound, -1),
+    "lift_upper": partial(_lift_bound, 1),
+    "phi": _of_table(fourfold.phi),
+    "chi_squared": _of_table(fourfold.chi_squared),
+    "mutual_information": _of_table(fourfold.mutual_information),
+    "j_measure": _of_table(fourfold.j_measure),
+    "fisher_p": _of_table(fourfold.fisher_p),
+    "fisher_p_negative": _of_table(lambda table: fourfold.fisher_p(table.negated())),
+}
+
 PATTERN_MEASURES: Mapping[str, Measure] = {"support": support}
 
 RULE_MEASURES: Mapping[str, Measure] = {
     **PATTERN_MEASURES,
     "confidence": confidence,
     "lift": lift,
+    **{name: partial(_in_blocks, formula) for name, formula in _FORMULAS.items()},
 }
