@@ -1,0 +1,67 @@
+"""What to tell the user when there are too many rules, or none."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from basketry.engine.columns import Chunk
+from basketry.mining.advice import as_thresholds, rounded_down, threshold_that_fits
+from basketry.mining.itemsets import itemsets
+from basketry.mining.rule_plan import RulePlan
+from basketry.results.itemsets import Itemsets
+from basketry.results.measures import Counts, confidence
+
+
+def ways_out(plan: RulePlan) -> str:
+    """Advice for a result that is too large."""
+    query, limit = plan.query, plan.resources.memory_limit
+    quiet = replace(plan, resources=replace(plan.resources, progress=False), method=None)
+
+    def chunks_at(min_count: int) -> Generator[Chunk]:
+        return replace(quiet, min_count=min_count).chunks()
+
+    fitting = threshold_that_fits(chunks_at, plan.min_count, plan.origin.total, limit, "rules")
+    ways = ["raise min_support or min_count"]
+    ways += ["raise min_confidence"] * (query.min_confidence < 1)
+    ways += ["set max_rhs=1"] * (query.max_rhs != 1 and query.max_length != 2)
+    ways += ["set a lower max_length"] * (query.max_length != query.min_length)
+    return (
+        f"{fitting}To get fewer rules, {', '.join(ways)}, or keep the best with top=1000. "
+        "To get them all, write them to a file with rules.stream(...).write(path), or raise "
+        "memory_limit."
+    )
+
+
+def why_empty(plan: RulePlan) -> str:
+    """A note that names the threshold at which rules begin."""
+    origin, length = plan.origin, plan.query.min_length
+    # Moving items to the left never lowers confidence, so the best rule has one on the right.
+    any_confidence = replace(plan, query=replace(plan.query, min_confidence=0.0, max_rhs=1))
+    counts = (Counts(c["count"], origin.total, c["lhs_count"]) for c in any_confidence.chunks())
+    if best := max((confidence(n).max(initial=0) for n in counts), default=0):
+        return (
+            f"No rule with a count of at least {plan.min_count:,} reaches "
+            f"min_confidence={plan.query.min_confidence}. "
+            f"min_confidence={rounded_down(float(best))} would give some."
+        )
+    if isinstance(origin, Itemsets):
+        return (
+            f"None of the itemsets has a count of at least {plan.min_count:,} and the length of a "
+            f"rule ({length} items or more, within any max_length). Mine them with lower limits."
+        )
+    resources = plan.resources
+    commonest = itemsets(
+        origin,
+        top=1,
+        min_length=length,
+        max_length=length,
+        threads=resources.threads,
+        memory_limit=resources.memory_limit,
+        progress=resources.progress,
+    )
+    if not commonest:
+        return f"No basket has {length} items, so no threshold gives a rule."
+    most = int(commonest.chunk["count"][0])
+    return (
+        f"No {length} items are together in {plan.min_count:,} of the {origin.total:,} baskets. "
+        f"Rules begin at {as_thresholds(most, origin.total)}."
+    )

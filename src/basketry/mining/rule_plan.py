@@ -1,0 +1,76 @@
+"""A planned search for rules."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from basketry.algorithms.methods import Method
+from basketry.data.model import Transactions
+from basketry.engine.columns import Chunk, no_lists
+from basketry.mining.constrained_rules import narrowed_query
+from basketry.mining.constraining import Constraint
+from basketry.mining.finding import Finder
+from basketry.mining.given_itemsets import given_family
+from basketry.mining.resources import Resources
+from basketry.mining.splitting import Family, RuleQuery, find_rules, frequent_family
+from basketry.results.itemsets import Itemsets
+from basketry.results.rules import Rules
+
+
+@dataclass(frozen=True)
+class RulePlan:
+    """Where the itemsets come from, and what their rules must meet."""
+
+    origin: Transactions | Itemsets
+    min_count: int
+    query: RuleQuery
+    resources: Resources
+    method: Method | None = None
+    constraint: Constraint | None = None
+
+    def family(self) -> Family:
+        if isinstance(self.origin, Itemsets):
+            return given_family(self.origin, self.min_count, self.query, self.resources)
+        return frequent_family(
+            Finder(self.origin, self.resources, method=self.method), self.min_count, self.query
+        )
+
+    def chunks(self) -> Generator[Chunk]:
+        found = find_rules(self.family(), self.query, self.resources)
+        yield from found if self.constraint is None else self.constraint.tested(found)
+
+    def constrained(self, where: str | None) -> "RulePlan":
+        """The plan with a `where` pushed into it."""
+        if where is None:
+            return self
+        tx = self.origin if isinstance(self.origin, Transactions) else None
+        constraint = Constraint.of(where, no_rules(self, None, "", ()), tx, self.min_count)
+        query = narrowed_query(self.query, constraint, mines=tx is not None)
+        return replace(self, min_count=constraint.least_count, query=query, constraint=constraint)
+
+
+def no_rules(plan: RulePlan, top: int | None, by: str, notes: tuple[str, ...]) -> Rules:
+    origin, query = plan.origin, plan.query
+    lists, counts = no_lists(len(origin.labels)), np.empty(0, np.int64)
+    settings = {
+        "min_count": plan.min_count,
+        "min_confidence": query.min_confidence,
+        "min_length": query.min_length if query.min_length > 2 else None,
+        "max_length": query.max_length,
+        "max_rhs": query.max_rhs,
+        "top": top,
+        "by": by if top else None,
+        "algorithm": plan.method and plan.method.name,
+        "itemsets": origin.settings.get("kind") if isinstance(origin, Itemsets) else None,
+    }
+    return Rules(
+        {"lhs": lists, "rhs": lists, "count": counts, "lhs_count": counts, "rhs_count": counts},
+        origin.labels,
+        origin.total,
+        {name: value for name, value in settings.items() if value is not None},
+        notes,
+        data=origin.data if isinstance(origin, Itemsets) else origin,
+        attributes=origin.attributes,
+        effort=None if plan.method is None else plan.method.effort,
+    )
