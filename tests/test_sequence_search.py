@@ -180,3 +180,37 @@ def test_predictions_match_the_oracle(gaps, repeats):
             named = dict.fromkeys(x for rule in due for x in rule["rhs"] if x not in barred)
             expected.append(list(named)[:2])
         assert rules.predict(as_histories(rows), k=2, repeats=repeats) == expected
+
+
+@pytest.mark.parametrize("gaps", [{}, {"min_gap": 2}, {"max_gap": 2}, {"max_span": 3}], ids=str)
+@pytest.mark.parametrize("kind", KINDS)
+def test_top_is_the_head_of_the_whole_answer(kind, gaps, monkeypatch):
+    monkeypatch.setattr(search, "_STEP_NANOSECONDS", 2000)  # So that the floor rises on the way.
+    for seed, (top, shortest) in enumerate([(1, 1), (3, 1), (7, 2), (20, 1), (5, 3), (9999, 1)]):
+        rows = random_rows(seed, n_rows=9, n_events=5)
+        expected = in_order(oracle.of_kind(oracle.frequent(rows, 2, **gaps), kind))
+        expected = [one for one in expected if oracle.length(one[0]) >= shortest]
+        asked = dict(kind=kind, top=top, min_length=shortest, threads=1 + seed % 2, **gaps)
+        found = bk.sequences(as_histories(rows), min_count=2, **asked)
+        assert listed(found) == sorted(expected, key=lambda one: -one[1])[:top], seed
+
+
+@pytest.mark.parametrize("where", [None, "3 in items and length > 2"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_without_a_threshold_the_result_states_the_one_it_used(kind, where):
+    data = as_histories(random_rows(2, n_rows=20, n_events=7, widths=[1, 1, 2]))
+    found = bk.sequences(data, kind=kind, where=where, top=12)
+    whole = bk.sequences(data, kind=kind, where=where, min_count=found.settings["min_count"])
+    assert len(found) == 12
+    assert listed(found) == listed(whole.sort("count").head(12))
+    assert "No support was given" in found.notes[-1]
+
+
+@pytest.mark.parametrize("by", ["lift", "own_lift", "confidence", "support"])
+def test_the_best_rules(by):
+    data = as_histories(random_rows(3, n_rows=30, n_items=6))
+    for asked in ({"min_count": 3}, {}):
+        found = bk.sequence_rules(data, top=9, by=by, **asked)
+        used = {name: found.settings.get(name) for name in ("min_count", "max_length")}
+        assert len(found) == 9
+        assert list(found) == list(bk.sequence_rules(data, **used).sort(by).head(9))

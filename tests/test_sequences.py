@@ -220,8 +220,15 @@ def test_memory_limit():
     rows = [list(range(60))] * 2
     with pytest.raises(bk.TooManyPatterns, match="max_length or max_gap"):
         bk.sequences(rows, min_count=2, memory_limit="20MB")
+    with pytest.raises(bk.TooManyPatterns, match="min_count=3 fits, with 7 sequence patterns"):
+        bk.sequences([*rows, [0, 1, 2]], min_count=2, memory_limit="20MB")
     with pytest.raises(bk.TooManyPatterns, match="comparing"):
         bk.sequences(rows, min_count=2, kind="closed", max_gap=3, memory_limit="20MB")
+
+
+def test_top_does_not_list_its_ties():
+    found = bk.sequences([list(range(200))] * 2)
+    assert [len(pattern) for pattern in found["sequence"]] == list(range(1, 101))
 
 
 def test_maximal_patterns_whose_candidates_do_not_fit():
@@ -277,3 +284,5 @@ def test_the_command(tmp_path, capfd):
     assert [row["lhs"] for row in rows(*flags, "--rules", "--where", "'pc' in lhs")] == [[["pc"]]]
     assert run(["sequences", *map(str, flags), "--min-confidence", "0.5"]) == 1
     assert "Add --rules" in capfd.readouterr().err
+    assert [row["sequence"] for row in rows(*flags[:-2], "--top", 1)] == [[["ink"]]]
+    assert len(rows(*flags[:-2], "--rules", "--top", 2, "--by", "confidence")) == 2

@@ -1,12 +1,12 @@
 """`basketry sequences`."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 import basketry as bk
-from basketry.cli.options import Limits, Output, Reading, Running, given, read
+from basketry.cli.options import Limits, Output, Reading, Running, Top, given, read
 from basketry.cli.output import checked, deliver
 from basketry.errors import BasketryError
 
@@ -44,8 +44,10 @@ def sequences(
     resolution: str | None = None,
     kind: Literal["all", "closed", "maximal"] | None = None,
     where: str | None = None,
+    top: Top = None,
     rules: Annotated[bool, Parameter(negative=())] = False,
     min_confidence: float | None = None,
+    by: str | None = None,
     reading: SequenceReading | None = None,
     output: Output | None = None,
     running: Running | None = None,
@@ -58,17 +60,18 @@ def sequences(
         where: A condition on the pattern, such as "'pc' in items".
         rules: Show rules, "this, then that", with their confidence, lift and delay.
         min_confidence: For --rules: the least share of the left side's sequences that go on so.
+        by: For --rules: the measure that --top ranks by, such as own_lift; lift unless given.
     """
     output = checked(output, file)
     if rules and kind not in (None, "all"):
         raise BasketryError("Rules come from all frequent patterns. Leave out --kind or --rules.")
-    if not rules and given(min_confidence=min_confidence):
-        raise BasketryError("--min-confidence is for rules. Add --rules.")
+    for_rules = given(min_confidence=min_confidence, by=by)
+    if for_rules and not rules:
+        raise BasketryError(f"{_first_flag(for_rules)} is for rules. Add --rules.")
     data = _read(file, reading or SequenceReading(), resolution)
-    keywords = given(limits, timing, running, where=where)
+    keywords = given(limits, timing, running, where=where, top=top)
     if rules:
-        keywords |= given(min_confidence=min_confidence)
-        deliver(bk.sequence_rules.stream(data, **keywords), output, best_by="lift")
+        deliver(bk.sequence_rules.stream(data, **keywords, **for_rules), output, best_by="lift")
     else:
         deliver(bk.sequences.stream(data, **keywords, **given(kind=kind)), output, best_by="count")
 
@@ -76,8 +79,13 @@ def sequences(
 def _read(file: str, reading: SequenceReading, resolution: str | None) -> "bk.Histories":
     table_flags = given(replace(reading, layout=None, encoding=None, attributes=None))
     if reading.layout in _LINE_LAYOUTS and table_flags:
-        flag = next(iter(table_flags)).replace("_", "-")
-        raise BasketryError(f"--{flag} is for tables, not for --layout {reading.layout}.")
+        raise BasketryError(
+            f"{_first_flag(table_flags)} is for tables, not for --layout {reading.layout}."
+        )
     if table_flags or reading.layout not in (None, *_LINE_LAYOUTS):
         return bk.histories(read(file, reading), resolution=resolution)
     return bk.histories(file, resolution=resolution, **given(reading))
+
+
+def _first_flag(keywords: dict[str, Any]) -> str:
+    return "--" + next(iter(keywords)).replace("_", "-")

@@ -1,38 +1,30 @@
 """`sequences` and `sequence_rules`: what happens in which order."""
 
-from collections.abc import Generator
-from contextlib import closing
-from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
-
-from basketry.data.histories import Histories
 from basketry.data.sequences import histories
-from basketry.engine.columns import Chunk
-from basketry.engine.sequences.database import Gaps, build_database
-from basketry.engine.sequences.rules import RuleSearch, Timeline
+from basketry.engine.sequences.database import Gaps
 from basketry.errors import BasketryError
+from basketry.mining.best import Best, best_of
 from basketry.mining.resources import Resources
 from basketry.mining.sequence_plan import KINDS, SequencePlan
+from basketry.mining.sequence_request import SequenceRequest
 from basketry.mining.streams import Stream, Verb
-from basketry.query.conditions import Where
-from basketry.query.gaps import DAY, Gap, gap_text, read_gaps
-from basketry.query.reading import read_where
+from basketry.mining.top_sequences import commonest, maximal_threshold, rule_threshold
+from basketry.query.gaps import Gap, gap_text, read_gaps
 from basketry.query.sequence_limits import sequence_limits
 from basketry.query.thresholds import (
+    DEFAULT_TOP,
     count_threshold,
     fraction,
     length_range,
     one_of,
     whole_number,
 )
-from basketry.results.patterns import Patterns
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
-Result = TypeVar("Result", bound=Patterns)
-
+_RANKINGS = ("lift", "own_lift", "confidence", "support", "count")
 _DELAY_UNITS = {"us": "days", "number": "units", None: "positions"}
 
 
@@ -49,11 +41,14 @@ def sequences(
     max_gap: Gap | None = None,
     max_span: Gap | None = None,
     where: str | None = None,
+    top: int | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     progress: bool | None = None,
 ) -> Stream[SequencePatterns]:
     """Find the series of events that many sequences hold, in that order.
+
+    With a support threshold the answer is complete. With none it is the 100 commonest patterns.
 
     Args:
         data: Transactions with customers and times, or anything else that `histories` reads.
@@ -67,6 +62,7 @@ def sequences(
         max_gap: The greatest such distance. 1 means adjacent.
         max_span: The greatest distance from the first event of a match to the last.
         where: A condition on a pattern's items, such as "'pc' in items and sum(price) < 900".
+        top: Keep only this many patterns, commonest first.
         threads: How many threads to use; all CPUs unless given.
         memory_limit: Bytes, or a size such as "2GB".
         progress: Whether to show a bar during long work; by default, in a terminal or notebook.
@@ -78,27 +74,35 @@ def sequences(
     resources = Resources.of(threads, memory_limit, progress)
     one_of("kind", kind, KINDS)
     shortest, longest = length_range(min_length, max_length)
+    top = None if top is None else whole_number("top", top)
     source = histories(data)
     gaps = read_gaps(min_gap, max_gap, max_span, source.time_unit)
-    threshold = _threshold(min_support, min_count, source)
+    threshold = count_threshold(min_support, min_count, len(source))
+    top = top or (DEFAULT_TOP if threshold is None else None)
 
     limits = sequence_limits(None, len(source.labels))
-    plan = SequencePlan(source, gaps, KINDS[kind], threshold, shortest, longest, limits, resources)
+    plan = SequencePlan(
+        source, gaps, KINDS[kind], threshold or 1, shortest, longest, limits, resources
+    )
     settings = {
-        "min_count": threshold,
         "kind": None if kind == "all" else kind,
         "min_length": shortest if shortest > 1 else None,
         "max_length": longest,
         **_gap_settings(min_gap, max_gap, max_span),
         "where": where,
+        "top": top,
     }
-    empty, query = _model(SequencePatterns, plan.no_patterns(), source, settings)
-    plan = replace(plan, limits=sequence_limits(query, len(source.labels)))
-
-    def found() -> Generator[Chunk]:
-        return _meeting(query, empty, plan.chunks())
-
-    return Stream(empty, found, resources.memory_limit, _ways_out, partial(_why_empty, plan, empty))
+    request = SequenceRequest.of(SequencePatterns, plan, settings)
+    if top is None:
+        return request.stream()
+    if threshold is None:
+        threshold = maximal_threshold(request, top) if kind == "maximal" else 1
+        above = f" with a count of at least {threshold:,}" * (threshold > 1)
+        request = request.at(threshold).noting(
+            f"No support was given, so these are the commonest patterns{above}. "
+            "For every frequent one, give min_support or min_count."
+        )
+    return request.stream(partial(commonest, request, top))
 
 
 @Verb
@@ -114,17 +118,22 @@ def sequence_rules(
     max_gap: Gap | None = None,
     max_span: Gap | None = None,
     where: str | None = None,
+    top: int | None = None,
+    by: str | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     progress: bool | None = None,
 ) -> Stream[SequenceRules]:
     """Find the rules "the events of `lhs`, then the event `rhs`", and how soon it follows.
 
-    The other arguments are those of `sequences`.
+    With no support threshold, these are the best 100 rules of one item on each side, above a
+    support that suits the data. The other arguments are those of `sequences`.
 
     Args:
         min_confidence: The least share of the sequences with `lhs` in which `rhs` follows it.
         where: A condition on the sides and measures, such as "'ink' in rhs and delay < 30".
+        top: Keep only this many rules, best first.
+        by: The measure that `top` ranks by: lift (the default), own_lift, confidence or support.
 
     >>> found = sequence_rules([["pc", "tv", "ink"], ["pc", "ink"], ["pc"]], min_count=2)
     >>> found.to_polars().select("lhs", "rhs", "count", "delay").rows()
@@ -133,96 +142,45 @@ def sequence_rules(
     resources = Resources.of(threads, memory_limit, progress)
     shortest, longest = length_range(max(whole_number("min_length", min_length), 2), max_length)
     least = 0.0 if min_confidence is None else fraction("min_confidence", min_confidence)
+    top = None if top is None else whole_number("top", top)
+    ranking = one_of("by", "lift" if by is None else by, _RANKINGS)
     source = histories(data)
     gaps = read_gaps(min_gap, max_gap, max_span, source.time_unit)
-    threshold = _threshold(min_support, min_count, source)
+    threshold = count_threshold(min_support, min_count, len(source))
+    if threshold is None:
+        top, longest = top or DEFAULT_TOP, longest or shortest
+    if by is not None and top is None:
+        raise BasketryError(
+            f"by={by!r} ranks the rules for top. Add top=100, or use .sort({by!r}) on all of them."
+        )
 
     limits = sequence_limits(None, len(source.labels))
-    plan = SequencePlan(source, gaps, KINDS["all"], threshold, shortest, longest, limits, resources)
+    plan = SequencePlan(
+        source, gaps, KINDS["all"], threshold or 1, shortest, longest, limits, resources
+    )
     settings = {
-        "min_count": threshold,
         "min_confidence": least or None,
         "min_length": shortest if shortest > 2 else None,
         "max_length": longest,
         **_gap_settings(min_gap, max_gap, max_span),
         "where": where,
+        "top": top,
+        "by": top and ranking,
         "delay": _DELAY_UNITS[source.time_unit],
     }
-    empty, query = _model(SequenceRules, _no_rules(plan), source, settings)
-    plan = replace(plan, limits=sequence_limits(query, len(source.labels)))
-
-    def found() -> Generator[Chunk]:
-        return _meeting(query, empty, _rules(plan, empty, least))
-
-    return Stream(empty, found, resources.memory_limit, _ways_out, partial(_why_empty, plan, empty))
-
-
-def _threshold(min_support: object, min_count: object, source: Histories) -> int:
-    if (threshold := count_threshold(min_support, min_count, len(source))) is None:
-        raise BasketryError("Give min_support or min_count.")
-    return threshold
+    request = SequenceRequest.of(SequenceRules, plan, settings)
+    if top is None:
+        return request.stream()
+    if threshold is None:
+        threshold = rule_threshold(request, top)
+        request = request.at(threshold).noting(
+            f"No support was given, so these are the best by {ranking} among rules of up to "
+            f"{longest} items that {threshold:,} or more sequences hold. "
+            "For every rule, give min_support or min_count."
+        )
+    best = partial(Best, request.empty, top, ranking, resources.memory_limit, in_order=True)
+    return request.stream(partial(best_of, request.chunks, best))
 
 
 def _gap_settings(*limits: object) -> dict[str, int | str | None]:
     return dict(zip(Gaps._fields, map(gap_text, limits), strict=True))
-
-
-def _model(
-    result: type[Result], chunk: Chunk, source: Histories, settings: dict[str, Any]
-) -> tuple[Result, Where | None]:
-    """The result without rows, and its `where`, checked against the names that it knows."""
-    used = {name: value for name, value in settings.items() if value is not None}
-    empty = result(chunk, source.labels, len(source), used, source.notes, None, source.attributes)
-    if "where" not in used:
-        return empty, None
-    query = read_where(used["where"], empty.vocabulary)
-    return replace(empty, notes=(*empty.notes, *query.notes)), query
-
-
-def _meeting(query: Where | None, model: Patterns, chunks: Generator[Chunk]) -> Generator[Chunk]:
-    with closing(chunks):
-        for chunk in chunks:
-            yield chunk if query is None else model.with_chunk(chunk).meeting(query.condition).chunk
-
-
-def _no_rules(plan: SequencePlan) -> Chunk:
-    lhs, counts = plan.no_patterns().values()
-    numbers = dict.fromkeys(("count", "lhs_count", "rhs_count"), counts)
-    return {"lhs": lhs, "rhs": lhs.values, **numbers, "own_lift": np.empty(0), "delay": np.empty(0)}
-
-
-def _rules(plan: SequencePlan, model: SequenceRules, min_confidence: float) -> Generator[Chunk]:
-    data = plan.data
-    # Rules are measured in all of the data: each sequence, and each event, is part of a baseline.
-    database = build_database(data.sequences, data.times, plan.gaps, np.arange(len(data.labels)))
-    search = RuleSearch(plan.search(), database, Timeline.of(database, data.times, data.counts))
-    ticks = DAY if data.time_unit == "us" else 1
-    with closing(plan.resources.run(search, "Mining sequence rules")) as chunks:
-        for chunk in chunks:
-            rules = model.with_chunk({**chunk, "delay": chunk["delay"] / ticks})
-            if min_confidence:
-                rules = rules.take(np.flatnonzero(rules.values("confidence") >= min_confidence))
-            yield rules.chunk
-
-
-def _ways_out() -> str:
-    return (
-        "To get fewer, raise min_support or min_count, or set max_length or max_gap. To get them "
-        "all, write them with sequences.stream(...).write(path), or raise memory_limit."
-    )
-
-
-def _why_empty(plan: SequencePlan, model: Patterns) -> str:
-    most, total = int(plan.data.counts.max(initial=0)), len(plan.data)
-    if not most:
-        return "The sequences hold no items."
-    if most < plan.min_count:
-        return (
-            f"No item is in {plan.min_count:,} of the {total:,} sequences. "
-            f"Patterns begin at min_count={most}."
-        )
-    names = ("min_length", "max_length", *Gaps._fields, "min_confidence", "where", "kind")
-    limits = [f"{name}={model.settings[name]!r}" for name in names if name in model.settings]
-    meets = f" and meets {', '.join(limits)}" if limits else ""
-    what = "rule" if isinstance(model, SequenceRules) else "pattern"
-    return f"No {what} is in at least {plan.min_count:,} of the {total:,} sequences{meets}."
