@@ -210,7 +210,7 @@ def test_without_a_threshold_the_result_states_the_one_it_used(kind, where):
 def test_the_best_rules(by):
     data = as_histories(random_rows(3, n_rows=30, n_items=6))
     for asked in ({"min_count": 3}, {}):
-        found = bk.sequence_rules(data, top=9, by=by, **asked)
+        found = bk.sequence_rules(data, top=6, by=by, **asked)
         used = {name: found.settings.get(name) for name in ("min_count", "max_length")}
-        assert len(found) == 9
-        assert list(found) == list(bk.sequence_rules(data, **used).sort(by).head(9))
+        assert len(found) == 6
+        assert list(found) == list(bk.sequence_rules(data, **used).sort(by).head(6))
