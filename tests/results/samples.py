@@ -70,3 +70,22 @@ def rules(counts=((2, 4, 5), (3, 3, 9), (2, 2, 2)), total=10, **fields):
 def sequences():
     chunk = {"sequence": ragged([[[0, 1], [2]], [[0]]]), "count": np.array([1, 2])}
     return Nested(chunk, pl.Series(["a", "b", "c"]), 4)
+
+
+TRICKY = [
+    "<script>window.broken=1</script>",
+    "</script><!--",
+    "<img src=x onerror=window.broken=1>",
+    "<r><t>x</t></r>",
+    "=1+1",
+    "a;=2+2;",
+    "\"quoted\", it's",
+    "&amp; %{x} $a$",
+    "緑茶 чай شاي",
+]
+
+
+def tricky_baskets():
+    """Baskets of labels that a page, a spreadsheet or XML could take for something else."""
+    rng = random.Random(0)
+    return [rng.sample(TRICKY, rng.randint(2, 6)) for _ in range(60)]
