@@ -30,7 +30,7 @@ def read_back(path):
     if path.suffix == ".parquet":
         return [tuple(row.values()) for row in pq.read_table(path).to_pylist()]
     opener = gzip.open if path.suffix == ".gz" else open
-    with opener(path, "rt", encoding="utf-8", newline="") as file:
+    with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
         if path.suffix == ".jsonl":
             return [tuple(json.loads(line).values()) for line in file]
         header, *rows = csv.reader(file, delimiter="\t" if path.suffix == ".tsv" else ",")

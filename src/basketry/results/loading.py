@@ -1,4 +1,4 @@
-"""Restores a result from its Parquet file."""
+"""Restores a result from its Parquet file, or from PMML."""
 
 import json
 from typing import Any, BinaryIO
@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from basketry.engine.columns import Chunk, Column, Ragged, code_type, concat_chunks
 from basketry.errors import BasketryError
+from basketry.results.exports.pmml_reading import read_pmml
 from basketry.results.itemsets import Itemsets
 from basketry.results.labelling import as_series
 from basketry.results.pairs import Pairs
@@ -30,13 +31,14 @@ _CLASSES: dict[str, type[Patterns]] = {
     result.noun: result for result in (Itemsets, Pairs, Rules, SequencePatterns, SequenceRules)
 }
 _PARQUET_MARK = b"PAR1"
-_ONLY_OWN_FILES = "Only a result that basketry wrote to a .parquet file can be loaded."
+_ONLY_OWN_FILES = "Only a result that basketry wrote as .parquet, or a .pmml file, can be loaded."
 
 
 def load(path: FilePath) -> Patterns:
     """The result in a Parquet file that `write` made, with its settings, labels and attributes.
 
     It has no `data`, so what needs the baskets themselves must be given them again.
+    A name that ends in .pmml or .xml is read as a PMML AssociationModel, from any tool.
     """
     location = checked_path(path)
     name = repr(str(location))
@@ -45,6 +47,8 @@ def load(path: FilePath) -> Patterns:
     except OSError as error:
         raise BasketryError(f"Cannot read {name}: {error.strerror}.") from error
     with file:
+        if location.suffix.lower() in (".pmml", ".xml"):
+            return read_pmml(file, name)
         if file.read(len(_PARQUET_MARK)) != _PARQUET_MARK:
             raise BasketryError(f"{name} is not a Parquet file. {_ONLY_OWN_FILES}")
         try:

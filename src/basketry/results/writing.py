@@ -1,5 +1,6 @@
 """Writes results to files, a batch at a time."""
 
+import codecs
 import gzip
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -10,7 +11,6 @@ import polars as pl
 
 from basketry.engine.columns import (
     Chunk,
-    Column,
     Ragged,
     concat_chunks,
     count_bytes,
@@ -18,9 +18,9 @@ from basketry.engine.columns import (
     take_rows,
 )
 from basketry.errors import BasketryError
-from basketry.results.labelling import as_series, grouped, labelled
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath, checked_path, replacing
+from basketry.results.wording import json_arrays, json_labels
 
 # Sizes of a batch before it is labelled. A Parquet batch becomes one row group.
 _TEXT_BATCH_BYTES = 1 << 19
@@ -65,13 +65,12 @@ def writer_for(path: FilePath) -> Writer:
 
 def write_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO, sep: str = ",") -> None:
     """A header and a line for each pattern, with lists of items as JSON arrays."""
-    in_struct = model.labels.alias("").to_frame().to_struct().struct.json_encode()
-    json_labels = in_struct.str.strip_prefix('{"":').str.strip_suffix("}")
+    quoted = json_labels(model.labels)
 
     def cells(batch: Patterns, name: str) -> pl.Series:
         values = batch.values(name)
         if isinstance(values, Ragged):
-            return _json_arrays(values, json_labels).alias(name)
+            return json_arrays(values, quoted).alias(name)
         return batch[name]
 
     for number, batch in enumerate(_batches(model, chunks, _TEXT_BATCH_BYTES)):
@@ -85,6 +84,15 @@ def write_json_lines(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -
         file.write(_rendered(batch.to_polars().write_ndjson))
 
 
+def _write_csv_file(
+    model: Patterns, chunks: Iterable[Chunk], file: BinaryIO, sep: str = ","
+) -> None:
+    """Without a byte order mark, Excel garbles all labels beyond ASCII."""
+    if model.labels.dtype == pl.String and model.labels.str.contains(r"[^\x00-\x7f]").any():
+        file.write(codecs.BOM_UTF8)
+    write_csv(model, chunks, file, sep)
+
+
 def _write_gzipped_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
     with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
         write_csv(model, chunks, packed)  # type: ignore[arg-type]
@@ -96,19 +104,29 @@ def _write_parquet(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> 
     write_parquet(model, _batches(model, chunks, _PARQUET_BATCH_BYTES), file)
 
 
+def _write_workbook(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
+    from basketry.results.exports.workbook import write_workbook
+
+    write_workbook(model, chunks, file)
+
+
+def _write_graphml(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
+    from basketry.results.exports.graphml import write_graphml
+
+    write_graphml(model, _batches(model, chunks, _TEXT_BATCH_BYTES), file)
+
+
+def _write_pmml(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
+    from basketry.results.exports.pmml_writing import write_pmml
+
+    write_pmml(model, chunks, file)
+
+
 def _rendered(write: Callable[[BytesIO], object]) -> bytes:
     """Polars writes to memory, since it would hide the cause of a failure to write to a file."""
     page = BytesIO()
     write(page)
     return page.getvalue()
-
-
-def _json_arrays(column: Column, json_labels: pl.Series) -> pl.Series:
-    if not isinstance(column, Ragged):
-        return labelled("", column, json_labels)
-    parts = _json_arrays(column.values, json_labels).rechunk()
-    lists = grouped(parts.to_arrow(compat_level=pl.CompatLevel.newest()), column.offsets)
-    return "[" + as_series("", lists).list.join(",") + "]"
 
 
 def _batches(model: Patterns, chunks: Iterable[Chunk], size: int) -> Iterator[Patterns]:
@@ -131,8 +149,11 @@ def _batches(model: Patterns, chunks: Iterable[Chunk], size: int) -> Iterator[Pa
 
 _WRITERS: dict[str, Writer] = {
     ".parquet": _write_parquet,
-    ".csv": write_csv,
+    ".csv": _write_csv_file,
     ".csv.gz": _write_gzipped_csv,
-    ".tsv": partial(write_csv, sep="\t"),
+    ".tsv": partial(_write_csv_file, sep="\t"),
     ".jsonl": write_json_lines,
+    ".xlsx": _write_workbook,
+    ".graphml": _write_graphml,
+    ".pmml": _write_pmml,
 }

@@ -140,9 +140,13 @@ def _rules(document: _Document, sets: Ragged, labels: pl.Series, held: Floats, t
         "rhs": sets[right],
         "count": both,
         "lhs_count": np.maximum(both, _counts(held[left], total, "an antecedent's support")),
-        "rhs_count": np.maximum(both, _counts(held[right], total, "lift or a consequent's support")),
+        "rhs_count": np.maximum(
+            both, _counts(held[right], total, "lift or a consequent's support")
+        ),
     }
-    notes = _rounding(Rules(chunk, labels, total), support=support, confidence=confidence, lift=lift)
+    notes = _rounding(
+        Rules(chunk, labels, total), support=support, confidence=confidence, lift=lift
+    )
     if empty := np.count_nonzero(~whole):
         notes += (f"Rules with an empty side were left out: {empty:,}.",)
     return Rules(chunk, labels, total, notes=notes)
@@ -150,7 +154,9 @@ def _rules(document: _Document, sets: Ragged, labels: pl.Series, held: Floats, t
 
 def _positions(wanted: pl.Series, ids: pl.Series, element: str) -> Any:
     if ids.is_duplicated().any():
-        raise ValueError(f"two {element} elements have the id {ids.filter(ids.is_duplicated())[0]!r}")
+        raise ValueError(
+            f"two {element} elements have the id {ids.filter(ids.is_duplicated())[0]!r}"
+        )
     if len(unknown := wanted.filter(~wanted.is_in(ids.implode()))):
         raise ValueError(f"no {element} has the id {unknown[0]!r}")
     places = pl.Series(np.arange(len(ids)))

@@ -95,7 +95,7 @@ def _opening(result: Patterns, n_itemsets: int) -> str:
     item_type = "integer" if result.labels.dtype.is_integer() else "string"
     outputs = "".join(
         f'<OutputField name="{feature}_{rank}" optype="{optype}" dataType="{data_type}" '
-        f'feature="ruleValue" ruleFeature="{feature}" algorithm="exclusiveRecommendation" '
+        f'feature="{feature}" algorithm="exclusiveRecommendation" '
         f'rank="{rank}" rankBasis="confidence" rankOrder="descending"/>\n'
         for rank in range(1, _RANKS + 1)
         for feature, optype, data_type in (
