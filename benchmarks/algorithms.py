@@ -1,88 +1,114 @@
 """Time the classical methods beside their namesakes in pyfim and mlxtend, and compare their work.
 
-The exit status is 1 if a method finds a wrong number of itemsets.
+The rows are the `everyday` workloads of one or more tasks. Each side gets Python lists and one
+thread. A cell is the peer's time over basketry's: medians of turns in one process for pyfim, and
+one run in a process of its own for mlxtend. After ">", mlxtend was stopped, so the true figure is
+higher. The exit status is 1 if a method finds a wrong number of patterns.
 """
 
 import argparse
 import time
-from collections.abc import Callable
+from collections import defaultdict
 from functools import partial
 from statistics import geometric_mean
+from typing import NamedTuple
 
 import basketry as bk
 from benchmarks import datasets
+from benchmarks.contest import ours
 from benchmarks.datasets import Workload
 from benchmarks.isolation import isolated
 from benchmarks.peers import mlxtend, pyfim
 from benchmarks.tables import Table, print_machine, ratio, seconds
 from benchmarks.timing import alternate, timed
 
-_IN_PYFIM = ("apriori", "fpgrowth", "eclat")
-_IN_MLXTEND = ("apriori", "fpgrowth")
+_RACED = ("apriori", "fpgrowth", "eclat")
+_PYFIM_TASKS = ("all", "closed", "maximal", "rules_one_rhs")
+_MLXTEND_TASKS = ("all", "rules", "rules_one_rhs")
 _LEVEL_WISE = ("apriori", "dhp", "partition", "sampling", "dic")
 _TINY = [[1, 2, 3], [1, 2], [2, 3]]
+# A run that takes longer than this is steady enough to be timed once.
+_REPEAT_UNDER_SECONDS = 0.25
+
+
+class _Lead(NamedTuple):
+    times: float
+    is_bound: bool = False
+
+    def __str__(self) -> str:
+        return ">" * self.is_bound + ratio(self.times)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.algorithms", description=__doc__)
+    parser.add_argument("--task", nargs="+", choices=[*_PYFIM_TASKS, "rules"], default=["all"])
     parser.add_argument("--file", nargs="+", help="such as: chess retail")
-    parser.add_argument("--repeats", type=int, default=3, help="turns that each side takes")
-    parser.add_argument(
-        "--patience", type=float, default=30, help="seconds for mlxtend; 0 skips it"
-    )
+    parser.add_argument("--algorithm", nargs="+", choices=_RACED, default=_RACED)
+    parser.add_argument("--repeats", type=int, default=3, help="turns in a short race")
+    parser.add_argument("--patience", type=float, default=3, help="seconds for mlxtend; 0 skips it")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
-    parser.set_defaults(task=["all"], level=["everyday"])
+    parser.set_defaults(level=["everyday"])
     options = parser.parse_args()
     chosen = datasets.selected(options)
-    clock = time.process_time if options.cpu_time else time.perf_counter
     print_machine(("pyfim", "mlxtend"))
-    right = [_race(name, chosen, options.repeats, options.patience, clock) for name in _IN_PYFIM]
-    right.append(_compare_work(chosen))
-    print("\nEvery count is right." if all(right) else "\nA count is WRONG.")
-    return 0 if all(right) else 1
+    right = True
+    for task in options.task:
+        workloads = [workload for workload in chosen if workload.task == task]
+        right &= _race(task, workloads, options)
+        if task == "all":
+            right &= _compare_work(workloads)
+    print("\nEvery count is right." if right else "\nA count is WRONG.")
+    return 0 if right else 1
 
 
-def _race(
-    algorithm: str,
-    chosen: list[Workload],
-    repeats: int,
-    patience: float,
-    clock: Callable[[], float],
-) -> bool:
-    table = Table({algorithm: -17, "basketry": 8, "pyfim": 8, "over pyfim": 0, "over mlxtend": 0})
-    right, over_pyfim, over_mlxtend = True, [], []
-    for workload in chosen:
-        rows = datasets.read_lists(workload.file)
-        call = partial(_ours, algorithm, rows, workload)
-        timed(call)
-        mine, theirs = alternate(
-            call, partial(pyfim, algorithm, rows, workload), repeats=repeats, clock=clock
-        )
-        right &= mine.found == workload.expected
-        over_pyfim.append(theirs.seconds / mine.seconds)
-        cell = "-"
-        if algorithm in _IN_MLXTEND and patience:
-            warm_up = partial(mlxtend, algorithm, _TINY, workload._replace(min_count=2))
-            trial = isolated(partial(mlxtend, algorithm, rows, workload), warm_up, seconds=patience)
-            cell = str(trial.failure)
-            if trial.failure in (None, "slow"):
-                over_mlxtend.append(trial.seconds / mine.seconds)
-                cell = ">" * bool(trial.failure) + ratio(over_mlxtend[-1])
-        table.row(
-            workload.name,
-            seconds(mine.seconds),
-            seconds(theirs.seconds),
-            ratio(over_pyfim[-1]),
-            cell,
-        )
-    means = (ratio(geometric_mean(some)) if some else "-" for some in (over_pyfim, over_mlxtend))
-    table.row("geometric mean", "", "", *means)
+def _race(task: str, workloads: list[Workload], options: argparse.Namespace) -> bool:
+    columns = {
+        algorithm: ["pyfim"] * (task in _PYFIM_TASKS)
+        + ["mlxtend"] * (task in _MLXTEND_TASKS and algorithm != "eclat" and options.patience > 0)
+        for algorithm in options.algorithm
+    }
+    headers = (name for a, peers in columns.items() for name in (a, *(f"{p} {a}" for p in peers)))
+    table = Table({task: -17} | dict.fromkeys(headers, 8))
+    right, leads = True, defaultdict(list)
+    for workload in workloads:
+        cells: list[object] = []
+        for algorithm, peers in columns.items():
+            found, our_seconds, row = _contest(algorithm, peers, workload, options)
+            right &= found == workload.expected
+            cells += [seconds(our_seconds), *(row.get(peer, "failed") for peer in peers)]
+            for peer, lead in row.items():
+                leads[algorithm, peer].append(lead)
+        table.row(workload.name, *cells)
+    means = (["", *(_mean(leads[a, peer]) for peer in peers)] for a, peers in columns.items())
+    table.row("geometric mean", *(cell for group in means for cell in group))
     return right
 
 
-def _ours(algorithm: str, rows: list, workload: Workload) -> object:
-    found = bk.itemsets(rows, min_count=workload.min_count, algorithm=algorithm, progress=False)
-    return found.to_polars()
+def _contest(
+    algorithm: str, peers: list[str], workload: Workload, options: argparse.Namespace
+) -> tuple[int, float, dict[str, _Lead]]:
+    """The number of patterns, basketry's time, and its lead over each peer that did not fail."""
+    rows, tiny = datasets.read_lists(workload.file), workload._replace(min_count=2)
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    calls = [partial(ours, rows, workload, algorithm=algorithm)]
+    calls += [partial(pyfim, algorithm, rows, workload)] * ("pyfim" in peers)
+    is_short = timed(calls[0], clock).seconds < _REPEAT_UNDER_SECONDS
+    mine, *theirs = alternate(*calls, repeats=options.repeats if is_short else 1, clock=clock)
+    leads = {"pyfim": _Lead(timing.seconds / mine.seconds) for timing in theirs}
+    if "mlxtend" in peers:
+        peer = partial(mlxtend, algorithm)
+        trial = isolated(
+            partial(peer, rows, workload), partial(peer, _TINY, tiny), seconds=options.patience
+        )
+        if trial.failure in (None, "slow"):
+            leads["mlxtend"] = _Lead(trial.seconds / mine.seconds, trial.failure == "slow")
+    return mine.found, mine.seconds, leads
+
+
+def _mean(leads: list[_Lead]) -> _Lead | str:
+    if not leads:
+        return "-"
+    return _Lead(geometric_mean(lead.times for lead in leads), any(lead.is_bound for lead in leads))
 
 
 def _compare_work(chosen: list[Workload]) -> bool:

@@ -51,9 +51,9 @@ class Outcome:
         return min((growth for growth in growths if growth is not None), default=None)
 
 
-def ours(source: Any, workload: Workload, threads: int = 1) -> Sized | int:
+def ours(source: Any, workload: Workload, threads: int = 1, **options: Any) -> Sized | int:
     """basketry's answer to a workload, as a labelled frame."""
-    options = {"min_count": workload.min_count, "threads": threads, "progress": False}
+    options |= {"min_count": workload.min_count, "threads": threads, "progress": False}
     match workload.task:
         case "count":
             return bk.count_itemsets(source, **options)
@@ -124,7 +124,7 @@ def _two_threads(workload: Workload, from_lists: Timing, repeats: int) -> float 
     if from_lists.seconds < _WORTH_THREADS_SECONDS:
         return None
     rows = read_lists(workload.file)
-    built = rows if workload.task == "sequences" else bk.transactions(rows)
+    built = bk.histories(rows) if workload.task == "sequences" else bk.transactions(rows)
     one, two = alternate(*(partial(ours, built, workload, n) for n in (1, 2)), repeats=repeats)
     if not one.found == two.found == from_lists.found:
         raise RuntimeError(f"{workload}: {one.found} patterns on one thread, {two.found} on two")
