@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from basketry.mining.studying import compare, trace
     from basketry.results.itemsets import Itemsets
     from basketry.results.loading import load
+    from basketry.results.pairs import Pairs
     from basketry.results.rules import Rules
     from basketry.results.sequences import SequencePatterns, SequenceRules
 
@@ -31,6 +32,7 @@ _HOMES = {
     "sequence_rules": "mining.sequences",
     "sequences": "mining.sequences",
     "Itemsets": "results.itemsets",
+    "Pairs": "results.pairs",
     "Rules": "results.rules",
     "count_itemsets": "mining.itemsets",
     "itemsets": "mining.itemsets",
@@ -48,6 +50,7 @@ __all__ = [
     "BasketryError",
     "Histories",
     "Itemsets",
+    "Pairs",
     "Rules",
     "SequencePatterns",
     "SequenceRules",

@@ -9,6 +9,7 @@ COMMANDS = (
     "rules",
     "itemsets",
     "count",
+    "pairs",
     "inspect",
     "sequences",
     "show",

@@ -3,6 +3,7 @@
 import basketry as bk
 from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
 from basketry.cli.options import (
+    Explain,
     Kind,
     Limits,
     Output,
@@ -24,6 +25,7 @@ def itemsets(
     limits: Limits | None = None,
     kind: Kind = None,
     where: Where = None,
+    explain: Explain = False,
     top: Top = None,
     algorithm: Algorithm = None,
     tuning: Tuning | None = None,
@@ -35,4 +37,9 @@ def itemsets(
     output = checked(output, file)
     keywords = given(limits, running, kind=kind, where=where, top=top)
     keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
-    deliver(bk.itemsets.stream(read(file, reading), **keywords), output, best_by="count")
+    deliver(
+        bk.itemsets.stream(read(file, reading), **keywords),
+        output,
+        best_by="count",
+        explain=explain,
+    )

@@ -166,6 +166,11 @@ Where = Annotated[
     ),
 ]
 
+Explain = Annotated[
+    bool,
+    Parameter(help="Print how --where is pushed into the search, not the patterns.", negative=()),
+]
+
 Top = Annotated[
     int | None,
     Parameter(help="Keep only this many, best first; 100 if no threshold is given."),

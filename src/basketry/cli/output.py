@@ -44,16 +44,35 @@ def checked(output: Output | None, source: str) -> Output:
     return output
 
 
-def deliver(stream: "Stream[Any]", output: Output, *, best_by: str | None) -> None:
+def deliver(
+    stream: "Stream[Any]", output: Output, *, best_by: str | None, explain: bool = False
+) -> None:
     """Run a search into its output. A table ranks by `best_by`, unless `top` has done so."""
+    if explain:
+        _print_explanation(stream, output)
+    else:
+        _write(stream, output, best_by)
+
+
+def _print_explanation(stream: "Stream[Any]", output: Output) -> None:
+    from basketry.mining.explaining import explainable, explanation_of
+
+    explainable(stream)
+    rows = _write(stream, output, None) if output.output else sum(map(len, stream))
+    explanation = explanation_of(stream, rows)
+    print(replace(explanation, headline=as_flags(explanation.headline)))
+
+
+def _write(stream: "Stream[Any]", output: Output, best_by: str | None) -> int:
+    """Returns the number of rows."""
     # Unknown columns fail here, before the search.
     stream.empty.sort(*output.sort or ())
     if output.add:
         stream = _with_columns(stream, output.add)
     if output.format == "table":
         ranking = output.sort or ([best_by] if best_by and not _is_ranked(stream) else [])
-        _print_table(stream.collect(), ranking, output.show)
-        return
+        _print_table(result := stream.collect(), ranking, output.show)
+        return len(result)
     if output.sort:
         stream = stream_of(stream.collect().sort(*output.sort))
     rows = stream.write(output.output) if output.output else _print_rows(stream, output.format)
@@ -61,6 +80,7 @@ def deliver(stream: "Stream[Any]", output: Output, *, best_by: str | None) -> No
     say(f"{stream.empty.headline(rows)}{written}")
     for note in (stream.empty if rows else stream.nothing_found()).notes:
         say(note)
+    return rows
 
 
 def stream_of(result: "Patterns") -> "Stream[Any]":

@@ -2,7 +2,18 @@
 
 import basketry as bk
 from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
-from basketry.cli.options import Limits, Output, Reading, Running, Source, Top, Where, given, read
+from basketry.cli.options import (
+    Explain,
+    Limits,
+    Output,
+    Reading,
+    Running,
+    Source,
+    Top,
+    Where,
+    given,
+    read,
+)
 from basketry.cli.output import checked, deliver
 
 
@@ -15,6 +26,7 @@ def rules(
     max_rhs: int | None = None,
     where: Where = None,
     template: str | None = None,
+    explain: Explain = False,
     top: Top = None,
     by: str | None = None,
     algorithm: Algorithm = None,
@@ -36,4 +48,6 @@ def rules(
         limits, running, min_confidence=min_confidence, max_rhs=max_rhs, top=top, by=by
     )
     keywords |= given(where=where, template=template, algorithm=algorithm) | tuning_keywords(tuning)
-    deliver(bk.rules.stream(read(file, reading), **keywords), output, best_by="lift")
+    deliver(
+        bk.rules.stream(read(file, reading), **keywords), output, best_by="lift", explain=explain
+    )

@@ -1,12 +1,10 @@
 """`trace` and `compare`: how the classical methods go about one job."""
 
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self, Unpack
 
-import numpy as np
 import polars as pl
 
 from basketry.algorithms.kinds import KINDS
@@ -22,12 +20,12 @@ from basketry.algorithms.recording import TOO_LONG, Recorder
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.engine.columns import Chunk, no_sets
+from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError, TooManyPatterns
-from basketry.mining.classical import find_with
+from basketry.mining.constraining import Constraint
+from basketry.mining.finding import Finder
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream
-from basketry.query.planning import first_selection, plan_parts, plan_sets
-from basketry.query.reading import read_where
 from basketry.query.thresholds import count_threshold, length_range, one_of
 from basketry.results.itemsets import Itemsets
 from basketry.results.traces import Comparison, Trace
@@ -160,9 +158,9 @@ class _Study:
     """One job for any number of methods."""
 
     empty: Itemsets
-    find: Callable[[Method], Generator[Chunk]]
-    where: str | None
-    memory_limit: int
+    finder: Finder
+    query: ItemsetQuery
+    constraint: Constraint | None
 
     @classmethod
     def of(
@@ -174,25 +172,22 @@ class _Study:
         where: str | None,
         resources: Resources,
     ) -> Self:
-        one_of("kind", kind, KINDS)
-        settings = {"min_count": min_count, "kind": kind, "max_length": lengths[1], "where": where}
+        query = ItemsetQuery(min_count, one_of("kind", kind, KINDS), *lengths)
+        settings = {"min_count": min_count, "kind": kind, "max_length": lengths[1]}
         given = {name: value for name, value in settings.items() if value is not None}
         empty = Itemsets(no_sets(len(tx.labels)), tx.labels, tx.total, given, data=tx)
-        plan = None
-        if where is not None:
-            # No item is ruled out as infrequent here: finding that out is the method's first step.
-            parsed, every = read_where(where, empty.vocabulary), np.ones(len(tx.labels), np.bool_)
-            selection = first_selection(parsed, every, int(tx.baskets.lengths.max(initial=0)))
-            plan = plan_sets(selection, plan_parts(parsed, selection)[1])
-            empty = empty.filter(where)
-        asked: dict[str, Any] = {"min_count": min_count, "kind": kind, "lengths": lengths}
-        find = partial(find_with, tx=tx, resources=resources, plan=plan, **asked)
-        return cls(empty, find, where, resources.memory_limit)
+        if where is None:
+            return cls(empty, Finder(tx, resources), query, None)
+        # No item is ruled out as infrequent here: finding that out is the method's first step.
+        constraint = Constraint.of(where, empty, tx, 0)
+        query, plan = constraint.for_itemsets(query)
+        return cls(empty, Finder(tx, resources, plan), query, constraint)
 
     def stream(self, method: Method) -> Stream[Itemsets]:
         def chunks() -> Generator[Chunk]:
-            for found in map(self.empty.with_chunk, self.find(method)):
-                yield (found if self.where is None else found.filter(self.where)).chunk
+            found = replace(self.finder, method=method).sets(self.query)
+            return found if self.constraint is None else self.constraint.tested(found)
 
-        empty = replace(self.empty, effort=method.effort)
-        return Stream(empty, chunks, self.memory_limit, str, lambda: "No itemset was found.")
+        empty, limit = replace(self.empty, effort=method.effort), self.finder.resources.memory_limit
+        stream = Stream(empty, chunks, limit, str, lambda: "No itemset was found.")
+        return stream if self.constraint is None else self.constraint.shown_in(stream)
