@@ -135,6 +135,9 @@ def test_bins(basketry, flag, bins):
     [
         ("itemsets SALES --min-support 5", 1, "--min-count 5"),
         ("itemsets SALES --min-count 0.1", 1, "--min-support 0.1"),
+        ("itemsets SALES --min-count 2.5", 1, "--min-count must be a whole number"),
+        ("itemsets SALES --top=1.5", 1, "--top must be a whole number, got 1.5"),
+        ("rules SALES --max-basket-size 25e-1", 1, "--max-basket-size must be a whole"),
         ("itemsets SALES --top 0", 1, "--top must be"),
         ("itemsets SALES --sort lfit", 1, "'count'"),
         ("itemsets SALES --show 3 -o a.csv", 1, "use --top"),

@@ -144,7 +144,7 @@ class Limits:
     min_support: float | None = None
     """The least share of the baskets that hold a pattern, such as 0.01."""
 
-    min_count: int | float | None = None
+    min_count: int | None = None
     """The same threshold as a number of baskets."""
 
     min_length: int | None = None

@@ -57,6 +57,7 @@ def _dispatch(arguments: Sequence[str]) -> int:
     from cyclopts import CycloptsError
 
     from basketry.cli.commands import COMMANDS, application
+    from basketry.cli.whole_numbers import refuse_fractions
 
     try:
         command, bound, _ = application().parse_args(
@@ -66,5 +67,6 @@ def _dispatch(arguments: Sequence[str]) -> int:
         topic = f"{arguments[0]} " if arguments and arguments[0] in COMMANDS else ""
         say(f"basketry: {error} See `basketry {topic}--help`.", reword=False)
         return _MISUSED
+    refuse_fractions(application(), arguments)
     command(*bound.args, **bound.kwargs)
     return 0

@@ -15,7 +15,7 @@ def trace(
     *,
     algorithm: Name | None = None,
     min_support: float | None = None,
-    min_count: int | float | None = None,
+    min_count: int | None = None,
     max_length: int | None = None,
     kind: Kind = None,
     where: str | None = None,

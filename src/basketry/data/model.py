@@ -86,10 +86,11 @@ class Transactions:
         return dict(zip(self.labels.gather(order), self.counts[order].tolist(), strict=True))
 
     def summary(self) -> "Summary":
-        """What was read and dropped, basket sizes, top items and things to check."""
+        """What was read and dropped, basket sizes, top items, and what each support would give."""
         from basketry.data.summary import summarize
+        from basketry.mining.ladder import support_ladder
 
-        return summarize(self)
+        return summarize(self, support_ladder(self))
 
     def take(self, rows: Ints) -> Self:
         """The baskets at these positions, or where a mask is true. Item codes stay the same."""

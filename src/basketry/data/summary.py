@@ -1,6 +1,7 @@
 """What was read, what was dropped, and what the baskets look like."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,16 @@ _LAYOUTS = {
     "onehot": "a column for each item",
     "table": "a table of column=value items",
 }
+
+
+class Rung(NamedTuple):
+    """How many itemsets one threshold gives."""
+
+    min_support: float
+    min_count: int
+    itemsets: int
+    exact: bool
+    """If not, there are more than `itemsets`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +52,8 @@ class Summary:
     """Groups of labels that differ only in letter case."""
     missing_attributes: dict[str, int]
     """For each attribute, the number of items without a value."""
+    ladder: list[Rung]
+    """Falling thresholds, down to the first that gives very many itemsets."""
 
     def rows(self) -> list[tuple[str, list[str]]]:
         """Each heading with its lines of text."""
@@ -72,6 +85,7 @@ class Summary:
             ("Top items", self._top_lines()),
             ("Differ in case", variants),
             ("Attributes", attributes),
+            ("Thresholds", self._ladder_lines()),
         ]
         return [(heading, lines) for heading, lines in rows if lines]
 
@@ -81,6 +95,15 @@ class Summary:
             f"{count:>{width},} {count / self.baskets:6.1%}  {label}"
             for label, count in self.top_items.items()
         ]
+
+    def _ladder_lines(self) -> list[str]:
+        cells = [
+            (np.format_float_positional(share), f"{count:,}", f"{'more than ' * (not exact)}{n:,}")
+            for share, count, n, exact in self.ladder
+        ]
+        rows = [("support", "count", "itemsets"), *cells] if cells else []
+        width = max((len(count) for _, count, _ in rows), default=0)
+        return [f"{share:8}  {count:>{width}}  {n}" for share, count, n in rows]
 
     def __repr__(self) -> str:
         rows = self.rows()
@@ -92,7 +115,7 @@ class Summary:
         )
 
 
-def summarize(tx: Transactions) -> Summary:
+def summarize(tx: Transactions, ladder: list[Rung]) -> Summary:
     by_size = np.bincount(tx.baskets.lengths, tx.weights, minlength=1)
     sizes = _size_figures(by_size) if tx.total else {}
     limit = max(_OUTSIZED_FROM, int(_OUTSIZED_FACTOR * sizes.get("median", 0)))
@@ -114,6 +137,7 @@ def summarize(tx: Transactions) -> Summary:
         outsized_pair_share=float(pairs[limit + 1 :].sum() / max(pairs.sum(), 1)),
         case_variants=_case_variants(tx.labels if tx.keys is None else tx.keys),
         missing_attributes={column.name: column.null_count() for column in attributes},
+        ladder=ladder,
     )
 
 

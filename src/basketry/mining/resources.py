@@ -2,19 +2,21 @@
 
 import os
 import re
+import time
 from collections.abc import Generator
 from dataclasses import dataclass
 
-import psutil
-
 from basketry.engine.columns import Chunk
 from basketry.engine.running import Search, run_search
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, TooManyPatterns
+from basketry.mining.free_memory import free_memory
 from basketry.mining.progress import progress_bar
 from basketry.query.thresholds import whole_number
 
-# The rest is left for the labelled frame that the user makes from a result.
+# The rest is left for the address space that threads and growing columns reserve, and for the
+# labelled frame that the user makes from a result.
 _DEFAULT_SHARE = 0.25
+_LEAST_DEFAULT = 16_000_000
 _MOST_BACKLOG = 128 << 20
 _MOST_THREADS = 1024
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
@@ -28,6 +30,9 @@ class Resources:
     progress: bool | None
     """None shows a bar in a terminal or notebook only."""
 
+    deadline: float | None = None
+    """When a trial run gives up, by `time.monotonic`."""
+
     @classmethod
     def of(cls, threads: object, memory_limit: object, progress: bool | None) -> "Resources":
         """Check a verb's arguments and fill in the defaults."""
@@ -38,7 +43,13 @@ class Resources:
     def run(self, search: Search, activity: str) -> Generator[Chunk]:
         """The chunks of a search, with `activity` beside the progress bar."""
         backlog = min(self.memory_limit // 8, _MOST_BACKLOG)
-        with progress_bar(activity, self.progress) as on_progress:
+        with progress_bar(activity, self.progress) as show:
+
+            def on_progress(share: float) -> None:
+                if self.deadline is not None and time.monotonic() > self.deadline:
+                    raise TooManyPatterns("The trial run took too long.")
+                show(share)
+
             yield from run_search(
                 search, threads=self.threads, on_progress=on_progress, backlog_bytes=backlog
             )
@@ -70,4 +81,4 @@ def _usable_cpus() -> int:
 
 
 def _default_limit() -> int:
-    return int(psutil.virtual_memory().available * _DEFAULT_SHARE)
+    return max(int(free_memory() * _DEFAULT_SHARE), _LEAST_DEFAULT)
