@@ -94,7 +94,7 @@ def _contest(
     calls += [partial(pyfim, algorithm, rows, workload)] * ("pyfim" in peers)
     is_short = timed(calls[0], clock).seconds < _REPEAT_UNDER_SECONDS
     mine, *theirs = alternate(*calls, repeats=options.repeats if is_short else 1, clock=clock)
-    leads = {"pyfim": _Lead(timing.seconds / mine.seconds) for timing in theirs}
+    leads = {"pyfim": _Lead(theirs[0].seconds / mine.seconds)} if theirs else {}
     if "mlxtend" in peers:
         peer = partial(mlxtend, algorithm)
         trial = isolated(

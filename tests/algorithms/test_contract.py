@@ -12,6 +12,7 @@ from basketry.algorithms.methods import METHODS, choose_method
 from basketry.algorithms.rows import InMemory
 from tests import oracle
 from tests.conftest import case_baskets, case_itemsets, itemset_table, textbook_cases
+from tests.test_rules import rule_table
 
 KINDS = ("all", "closed", "maximal", "generators")
 CONSTRAINTS = (
@@ -29,6 +30,15 @@ CONSTRAINTS = (
     "'y' not in type or sum(price) > 20",
     "price < 8 and count >= 3",
 )
+RULE_CONSTRAINTS = (
+    "3 in rhs and lift > 1",
+    "sum(price) <= 14",
+    "sum(price) >= 16 and confidence >= 0.5",
+    "min(lhs.price) <= 2",
+    "avg(profit) >= 0",
+    "sum(lhs.price) < min(rhs.price)",
+    "'x' not in rhs.type and count(lhs) >= 2",
+)
 every_method = pytest.mark.parametrize("algorithm", METHODS)
 
 
@@ -40,6 +50,21 @@ def random_options(algorithm, rng):
         "dic": {"interval": rng.choice([None, 7, 1000]), "look_ahead": rng.random() < 0.7},
         "fpgrowth": {"single_path": rng.random() < 0.7},
     }.get(algorithm, {})
+
+
+def priced_baskets(seed):
+    rng = random.Random(seed)
+    return [rng.sample(range(8), rng.randint(1, 7)) for _ in range(14)]
+
+
+def priced(baskets, seed):
+    rng = random.Random(-seed)
+    attributes = {
+        "price": {item: rng.randint(0, 9) for item in range(8)},
+        "profit": {item: rng.randint(-5, 5) for item in range(8)},
+        "type": {item: "xyz"[item % 3] for item in range(8)},
+    }
+    return bk.transactions(baskets, attributes=attributes)
 
 
 def random_job(seed, **shape):
@@ -85,14 +110,7 @@ def test_many_rows_in_many_steps(algorithm, monkeypatch):
 @every_method
 def test_constraints_only_select(algorithm):
     for seed, where in enumerate(CONSTRAINTS * 2):
-        rng = random.Random(seed)
-        baskets = [rng.sample(range(8), rng.randint(1, 7)) for _ in range(14)]
-        attributes = {
-            "price": {item: rng.randint(0, 9) for item in range(8)},
-            "profit": {item: rng.randint(-5, 5) for item in range(8)},
-            "type": {item: "xyz"[item % 3] for item in range(8)},
-        }
-        tx, kind = bk.transactions(baskets, attributes=attributes), KINDS[seed % 4 * (seed > 12)]
+        tx, kind = priced(priced_baskets(seed), seed), KINDS[seed % 4 * (seed > 12)]
         found = bk.itemsets(tx, min_count=2, kind=kind, where=where, algorithm=algorithm)
         expected = bk.itemsets(tx, min_count=2, kind=kind).filter(where)
         assert itemset_table(found) == itemset_table(expected), (seed, where)
@@ -119,6 +137,32 @@ def test_rules_and_top_match_the_default(algorithm):
     for asked in ({"top": 9}, {"top": 9, "min_count": 2}):
         best = bk.itemsets(baskets, algorithm=algorithm, **asked)
         assert best.to_polars().equals(bk.itemsets(baskets, **asked).to_polars())
+
+
+@every_method
+def test_weighted_rules_with_where_and_top(algorithm):
+    n_found = 0
+    for seed, where in enumerate(RULE_CONSTRAINTS):
+        baskets, weights = priced_baskets(seed), oracle.random_weights(seed, 14)
+        tx = replace(priced(baskets, seed), weights=np.array(weights))
+        min_count = max(tx.total // 6, 1)
+        every = bk.rules(tx, min_count=min_count, algorithm=algorithm)
+        assert rule_table(every) == oracle.rules(baskets, min_count, weights=weights), seed
+        asked = {"min_count": min_count, "where": where, "algorithm": algorithm}
+        expected = every.filter(where).sort("confidence", "lhs", "rhs")
+        assert list(bk.rules(tx, **asked).sort("confidence", "lhs", "rhs")) == list(expected), where
+        assert list(bk.rules(tx, top=4, by="confidence", **asked)) == list(expected.head(4)), where
+        n_found += bool(expected)
+    assert n_found > len(RULE_CONSTRAINTS) / 2
+
+
+@every_method
+def test_top_with_where_and_weights(algorithm):
+    for seed, where in enumerate(CONSTRAINTS):
+        tx = replace(priced(priced_baskets(seed), seed), weights=np.arange(14) % 4)
+        asked = {"kind": KINDS[seed % 4], "where": where, "top": 5, "min_count": seed % 3 or None}
+        found = bk.itemsets(tx, algorithm=algorithm, **asked)
+        assert list(found) == list(bk.itemsets(tx, **asked)), asked
 
 
 @every_method
@@ -168,6 +212,8 @@ def test_each_method_saves_what_it_is_known_for():
     onehot[rng.random(4000) < 0.3, :6] = True
     rows = {r["algorithm"]: r for r in bk.compare(onehot, min_count=100).to_polars().to_dicts()}
     assert len({row["itemsets"] for row in rows.values()}) == 1
+    assert rows["auto"]["seconds"] > 0
+    assert rows["auto"]["scans"] is None
     assert rows["apriori"]["scans"] == 6
     assert rows["dhp"]["candidates"] < rows["apriori"]["candidates"] / 10
     assert [rows[name]["scans"] for name in ("partition", "sampling", "fpgrowth")] == [2, 1, 2]

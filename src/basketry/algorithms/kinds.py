@@ -35,8 +35,6 @@ from basketry.engine.set_index import (
 )
 from basketry.engine.spans import Ints
 
-KINDS = ("all", "closed", "maximal", "generators")
-
 Miner = Callable[[Job], Mining]
 
 

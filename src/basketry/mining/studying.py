@@ -1,14 +1,15 @@
 """`trace` and `compare`: how the classical methods go about one job."""
 
 import time
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self, Unpack
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Unpack
 
 import polars as pl
 
-from basketry.algorithms.kinds import KINDS
 from basketry.algorithms.methods import (
+    AUTO,
     METHODS,
     OWNERS,
     Method,
@@ -19,11 +20,12 @@ from basketry.algorithms.methods import (
 from basketry.algorithms.recording import TOO_LONG, Recorder
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
-from basketry.engine.columns import Chunk, no_sets
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.columns import no_sets
+from basketry.engine.itemsets.search import KINDS, ItemsetQuery
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
+from basketry.mining.itemsets import itemsets
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream
 from basketry.query.thresholds import count_threshold, length_range, one_of
@@ -77,10 +79,9 @@ def trace(
     method = choose_method(name, chosen | given_options(options, [name]), tx.labels)
     assert method is not None
     recorder, kind = Recorder(tx.labels), kind or ("closed" if name == "charm" else "all")
-    resources = Resources.of(1, _TRACE_MEMORY, False)
-    job = _Study.of(tx, threshold, kind, length_range(1, max_length), where, resources)
+    query = ItemsetQuery(threshold, one_of("kind", kind, KINDS), *length_range(1, max_length))
     try:
-        result = job.stream(replace(method, recorder=recorder)).collect()
+        result = _traced(tx, replace(method, recorder=recorder), query, where)
     except TooManyPatterns:
         raise BasketryError(TOO_LONG) from None
     recorder.result(result.chunk, kind)
@@ -103,7 +104,8 @@ def compare(
 ) -> Comparison:
     """Run the same job with several algorithms, each on one thread, and tabulate their work.
 
-    `algorithms` is all of them unless given. The other arguments are those of `itemsets`.
+    `algorithms` is "auto" and every classical method unless given. The other arguments are those
+    of `itemsets`.
 
     >>> import basketry as bk
     >>> baskets = [["a", "b", "c"], ["a", "b", "c"], ["a", "d"]]
@@ -112,34 +114,34 @@ def compare(
     [('apriori', 7, 3), ('partition', 7, 2)]
     """
     tx = transactions(data)
-    asked = [algorithms] if isinstance(algorithms, str) else algorithms or METHODS
-    names = list(dict.fromkeys(one_of("algorithms", name, METHODS) for name in asked))
-    threshold, given = (
-        _threshold("compare", min_support, min_count, tx.total),
-        given_options(options, names),
+    asked = [algorithms] if isinstance(algorithms, str) else algorithms or (AUTO, *METHODS)
+    names = list(dict.fromkeys(one_of("algorithms", name, (AUTO, *METHODS)) for name in asked))
+    threshold = _threshold("compare", min_support, min_count, tx.total)
+    given = given_options(options, names)
+    plan = partial(
+        itemsets.stream,
+        tx,
+        min_count=threshold,
+        kind=kind,
+        min_length=min_length,
+        max_length=max_length,
+        where=where,
+        threads=1,
+        memory_limit=memory_limit,
+        progress=progress,
     )
-    methods = {
-        name: choose_method(name, {o: v for o, v in given.items() if OWNERS[o] == name}, tx.labels)
+    # Every option is checked before anything runs.
+    streams = {
+        name: plan(algorithm=name, **{o: v for o, v in given.items() if OWNERS[o] == name})
         for name in names
     }
-    resources = Resources.of(1, memory_limit, progress)
-    job = _Study.of(tx, threshold, kind, length_range(min_length, max_length), where, resources)
     rows, notes = [], []
-    for name, method in methods.items():
-        assert method is not None
-        stream = job.stream(method)
-        row: dict[str, Any] = {"algorithm": name}
+    for name, stream in streams.items():
+        rows.append({"algorithm": name})
         try:
-            for _ in range(2):
-                start = time.perf_counter()
-                row["itemsets"] = sum(map(len, stream))
-                row["seconds"] = time.perf_counter() - start
-                if row["seconds"] > _REPEAT_UNDER_SECONDS:
-                    break
-            row |= {figure: getattr(method.effort, figure) for figure in _FIGURES}
+            rows[-1] |= _measured(stream)
         except TooManyPatterns as error:
             notes.append(f"{name} stopped. {error}")
-        rows.append(row)
     schema = {"algorithm": pl.String, "itemsets": pl.Int64, "seconds": pl.Float64}
     table = pl.DataFrame(rows, schema=schema | dict.fromkeys(_FIGURES, pl.Int64))
     title = f"Itemsets of kind {kind} in {tx.total:,} baskets, at min_count={threshold}"
@@ -153,41 +155,30 @@ def _threshold(verb: str, min_support: object, min_count: object, total: int) ->
     return threshold
 
 
-@dataclass(frozen=True)
-class _Study:
-    """One job for any number of methods."""
+def _traced(tx: Transactions, method: Method, query: ItemsetQuery, where: str | None) -> Itemsets:
+    settings = {"min_count": query.min_count, "kind": query.kind, "max_length": query.max_length}
+    given = {name: value for name, value in settings.items() if value is not None}
+    empty = Itemsets(
+        no_sets(len(tx.labels)), tx.labels, tx.total, given, data=tx, effort=method.effort
+    )
+    finder = Finder(tx, Resources.of(1, _TRACE_MEMORY, False), method=method)
+    stream = Stream(
+        empty, lambda: finder.sets(query), _TRACE_MEMORY, str, lambda: "None was found."
+    )
+    if where is None:
+        return stream.collect()
+    # No item is ruled out as infrequent here: finding that out is the method's first step.
+    constraint = Constraint.of(where, empty, tx, min_count=0)
+    narrowed, plan = constraint.for_itemsets(query)
+    chunks = constraint.tested(replace(finder, plan=plan).sets(narrowed))
+    return constraint.shown_in(replace(stream, chunks=lambda: chunks)).collect()
 
-    empty: Itemsets
-    finder: Finder
-    query: ItemsetQuery
-    constraint: Constraint | None
 
-    @classmethod
-    def of(
-        cls,
-        tx: Transactions,
-        min_count: int,
-        kind: str,
-        lengths: tuple[int, int | None],
-        where: str | None,
-        resources: Resources,
-    ) -> Self:
-        query = ItemsetQuery(min_count, one_of("kind", kind, KINDS), *lengths)
-        settings = {"min_count": min_count, "kind": kind, "max_length": lengths[1]}
-        given = {name: value for name, value in settings.items() if value is not None}
-        empty = Itemsets(no_sets(len(tx.labels)), tx.labels, tx.total, given, data=tx)
-        if where is None:
-            return cls(empty, Finder(tx, resources), query, None)
-        # No item is ruled out as infrequent here: finding that out is the method's first step.
-        constraint = Constraint.of(where, empty, tx, 0)
-        query, plan = constraint.for_itemsets(query)
-        return cls(empty, Finder(tx, resources, plan), query, constraint)
-
-    def stream(self, method: Method) -> Stream[Itemsets]:
-        def chunks() -> Generator[Chunk]:
-            found = replace(self.finder, method=method).sets(self.query)
-            return found if self.constraint is None else self.constraint.tested(found)
-
-        empty, limit = replace(self.empty, effort=method.effort), self.finder.resources.memory_limit
-        stream = Stream(empty, chunks, limit, str, lambda: "No itemset was found.")
-        return stream if self.constraint is None else self.constraint.shown_in(stream)
+def _measured(stream: Stream[Itemsets]) -> dict[str, Any]:
+    for _ in range(2):
+        start = time.perf_counter()
+        n_sets = sum(map(len, stream))
+        if (seconds := time.perf_counter() - start) > _REPEAT_UNDER_SECONDS:
+            break
+    effort = {figure: getattr(stream.empty.effort, figure, None) for figure in _FIGURES}
+    return {"itemsets": n_sets, "seconds": seconds, **effort}
