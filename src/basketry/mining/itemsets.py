@@ -99,6 +99,7 @@ def itemsets(
         request.ways_out,
         request.why_empty,
         count=request.count if top is None and method is None and request.is_decided else None,
+        fitting=request.fitting,
     )
     return stream if request.constraint is None else request.constraint.shown_in(stream)
 
@@ -204,21 +205,20 @@ class _Request:
             n_closed *= 3
         return threshold
 
+    def fitting(self) -> str:
+        def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
+            trial = replace(self, finder=replace(self.finder, resources=resources))
+            return trial.chunks(replace(self.query, min_count=min_count))
+
+        return threshold_that_fits(
+            chunks_at, self.query.min_count, self.empty, self.finder.resources
+        )
+
     def ways_out(self) -> str:
-        query, limit = self.query, self.finder.resources.memory_limit
-        quiet = Finder(
-            self.finder.tx, replace(self.finder.resources, progress=False), self.finder.plan
-        )
-
-        def chunks_at(min_count: int) -> Generator[Chunk]:
-            return replace(self, finder=quiet).chunks(replace(query, min_count=min_count))
-
-        fitting = threshold_that_fits(
-            chunks_at, query.min_count, self.empty.total, limit, "itemsets"
-        )
+        query = self.query
         kinds = {"maximal": "", "closed": 'use kind="maximal", '}
         return (
-            f"{fitting}To get fewer, raise min_support or min_count, "
+            "To get fewer, raise min_support or min_count, "
             f"""{kinds.get(query.kind, 'use kind="closed" or kind="maximal", ')}"""
             "set max_length, or keep the commonest with top=1000. To get them all, write them to a "
             "file with itemsets.stream(...).write(path), or raise memory_limit."

@@ -30,8 +30,8 @@ class Resources:
     progress: bool | None
     """None shows a bar in a terminal or notebook only."""
 
-    deadline: float | None = None
-    """When a trial run gives up, by `time.monotonic`."""
+    patience: float | None = None
+    """For a trial run, the seconds after which a search gives up."""
 
     @classmethod
     def of(cls, threads: object, memory_limit: object, progress: bool | None) -> "Resources":
@@ -43,10 +43,14 @@ class Resources:
     def run(self, search: Search, activity: str) -> Generator[Chunk]:
         """The chunks of a search, with `activity` beside the progress bar."""
         backlog = min(self.memory_limit // 8, _MOST_BACKLOG)
+        started = None
         with progress_bar(activity, self.progress) as show:
 
             def on_progress(share: float) -> None:
-                if self.deadline is not None and time.monotonic() > self.deadline:
+                nonlocal started
+                # The clock starts after the first step, which may have to compile.
+                started = started or time.monotonic()
+                if self.patience is not None and time.monotonic() > started + self.patience:
                     raise TooManyPatterns("The trial run took too long.")
                 show(share)
 

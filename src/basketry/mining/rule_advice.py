@@ -6,26 +6,31 @@ from dataclasses import replace
 from basketry.engine.columns import Chunk
 from basketry.mining.advice import as_thresholds, rounded_down, threshold_that_fits
 from basketry.mining.itemsets import itemsets
+from basketry.mining.resources import Resources
 from basketry.mining.rule_plan import RulePlan
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import Counts, confidence
+from basketry.results.rules import Rules
+
+
+def fitting(plan: RulePlan, empty: Rules) -> str:
+    """A sentence with a threshold whose rules fit."""
+
+    def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
+        return replace(plan, min_count=min_count, resources=resources).chunks()
+
+    return threshold_that_fits(chunks_at, plan.min_count, empty, plan.resources)
 
 
 def ways_out(plan: RulePlan) -> str:
     """Advice for a result that is too large."""
-    query, limit = plan.query, plan.resources.memory_limit
-    quiet = replace(plan, resources=replace(plan.resources, progress=False), method=None)
-
-    def chunks_at(min_count: int) -> Generator[Chunk]:
-        return replace(quiet, min_count=min_count).chunks()
-
-    fitting = threshold_that_fits(chunks_at, plan.min_count, plan.origin.total, limit, "rules")
+    query = plan.query
     ways = ["raise min_support or min_count"]
     ways += ["raise min_confidence"] * (query.min_confidence < 1)
     ways += ["set max_rhs=1"] * (query.max_rhs != 1 and query.max_length != 2)
     ways += ["set a lower max_length"] * (query.max_length != query.min_length)
     return (
-        f"{fitting}To get fewer rules, {', '.join(ways)}, or keep the best with top=1000. "
+        f"To get fewer rules, {', '.join(ways)}, or keep the best with top=1000. "
         "To get them all, write them to a file with rules.stream(...).write(path), or raise "
         "memory_limit."
     )

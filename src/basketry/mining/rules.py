@@ -11,7 +11,7 @@ from basketry.errors import BasketryError
 from basketry.mining.best import Best, best_of
 from basketry.mining.default_support import default_support
 from basketry.mining.resources import Resources
-from basketry.mining.rule_advice import ways_out, why_empty
+from basketry.mining.rule_advice import fitting, ways_out, why_empty
 from basketry.mining.rule_arguments import checked_query, origin_of, threshold_within
 from basketry.mining.rule_plan import RulePlan, no_rules
 from basketry.mining.streams import Stream, Verb
@@ -113,6 +113,11 @@ def rules(
             best_of, chunks, partial(Best, empty, top, ranking, resources.memory_limit)
         )
     stream = Stream(
-        empty, chunks, resources.memory_limit, partial(ways_out, plan), partial(why_empty, plan)
+        empty,
+        chunks,
+        resources.memory_limit,
+        partial(ways_out, plan),
+        partial(why_empty, plan),
+        fitting=partial(fitting, plan, empty),
     )
     return stream if plan.constraint is None else plan.constraint.shown_in(stream)

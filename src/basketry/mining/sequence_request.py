@@ -11,6 +11,7 @@ from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.sequences.database import Gaps, build_database
 from basketry.engine.sequences.rules import RuleSearch, Timeline
 from basketry.mining.advice import threshold_that_fits
+from basketry.mining.resources import Resources
 from basketry.mining.sequence_plan import SequencePlan
 from basketry.mining.streams import Stream
 from basketry.query.conditions import Where
@@ -56,7 +57,14 @@ class SequenceRequest(Generic[Result]):
     def stream(self, chunks: Callable[[], Generator[Chunk]] | None = None) -> Stream[Result]:
         """All rows, or those that `chunks` picks out of them."""
         limit = self.plan.resources.memory_limit
-        return Stream(self.empty, chunks or self.chunks, limit, self._ways_out, self._why_empty)
+        return Stream(
+            self.empty,
+            chunks or self.chunks,
+            limit,
+            self._ways_out,
+            self._why_empty,
+            fitting=self._fitting,
+        )
 
     def chunks(self, floor: Callable[[], int] = int) -> Generator[Chunk]:
         """The rows in dictionary order. Those with a count below `floor()` may be left out."""
@@ -90,21 +98,20 @@ class SequenceRequest(Generic[Result]):
                     rules = rules.take(np.flatnonzero(rules.values("confidence") >= least))
                 yield rules.chunk
 
+    def _fitting(self) -> str:
+        def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
+            return (
+                replace(self, plan=replace(self.plan, resources=resources)).at(min_count).chunks()
+            )
+
+        return threshold_that_fits(chunks_at, self.plan.min_count, self.empty, self.plan.resources)
+
     def _ways_out(self) -> str:
-        plan, empty = self.plan, self.empty
-        quiet = replace(self, plan=replace(plan, resources=replace(plan.resources, progress=False)))
-        fitting = threshold_that_fits(
-            lambda min_count: quiet.at(min_count).chunks(),
-            plan.min_count,
-            empty.total,
-            plan.resources.memory_limit,
-            empty.noun,
-        )
         verb, best = (
             ("sequence_rules", "best") if self._is_for_rules else ("sequences", "commonest")
         )
         return (
-            f"{fitting}To get fewer, raise min_support or min_count, set max_length or max_gap, or "
+            "To get fewer, raise min_support or min_count, set max_length or max_gap, or "
             f"keep the {best} with top=1000. To get them all, write them to a file with "
             f"{verb}.stream(...).write(path), or raise memory_limit."
         )

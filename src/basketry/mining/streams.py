@@ -17,6 +17,7 @@ from basketry.results.writing import write_file
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result", bound=Patterns)
+Outcome = TypeVar("Outcome")
 
 # A result this large is worth a count, which may refuse it long before memory is full.
 _SHARE_BEFORE_COUNTING = 1 / 8
@@ -47,6 +48,9 @@ class Stream(Generic[Result]):
     count: Callable[[int], int] | None = None
     """Counts the rows far quicker than they are listed. It may stop above the given number."""
 
+    fitting: Callable[[], str] = str
+    """A sentence with a threshold that fits, found by trial runs."""
+
     def __iter__(self) -> Iterator[Result]:
         part = self.empty.as_part()
         with closing(self.chunks()) as chunks:
@@ -54,16 +58,29 @@ class Stream(Generic[Result]):
 
     def collect(self) -> Result:
         """Run the search and keep all of it."""
-        found = self._gathered()
-        if isinstance(found, int):
-            raise TooManyPatterns(
-                f"There are at least {_roughly(found)} {self.empty.noun}, which is more than "
-                f"memory_limit ({size_text(self.memory_limit)}) allows. {self.ways_out()}"
-            )
-        return self.empty.with_chunk(found) or self.nothing_found()
+        return self.empty.with_chunk(self._advised(self._gathered)) or self.nothing_found()
 
-    def _gathered(self) -> Chunk | int:
-        """All rows, or a number of them that does not fit."""
+    def _advised(self, work: Callable[[], Outcome]) -> Outcome:
+        """Do the work. If any step of it does not fit, add a threshold that does."""
+        try:
+            return work()
+        except TooManyPatterns as refusal:
+            message = str(refusal)
+        except MemoryError:
+            message = (
+                f"Memory ran out before memory_limit ({size_text(self.memory_limit)}) was reached. "
+                f"{self.ways_out()}"
+            )
+        # Only here, with the error gone, is the memory of the failed work free for trials.
+        raise TooManyPatterns(f"{message} {self.fitting()}".rstrip())
+
+    def _too_many(self, n_rows: int) -> TooManyPatterns:
+        return TooManyPatterns(
+            f"There are at least {_roughly(n_rows)} {self.empty.noun}, which is more than "
+            f"memory_limit ({size_text(self.memory_limit)}) allows. {self.ways_out()}"
+        )
+
+    def _gathered(self) -> Chunk:
         gathered, count = Gathered(self.empty.chunk, self.memory_limit), self.count
         with closing(self.chunks()) as chunks:
             for chunk in chunks:
@@ -74,10 +91,10 @@ class Stream(Generic[Result]):
                 ):
                     most = self.memory_limit // (_LEAST_BYTES_PER_COLUMN * len(chunk))
                     if (n_rows := count(most)) > most:
-                        return n_rows
+                        raise self._too_many(n_rows)
                     count = None
                 if gathered.nbytes > self.memory_limit:
-                    return gathered.n_rows
+                    raise self._too_many(gathered.n_rows)
         return gathered.finish()
 
     def nothing_found(self) -> Result:
@@ -89,10 +106,13 @@ class Stream(Generic[Result]):
 
         The formats are those of a result's `write`. The file is replaced whole or not at all.
         """
-        with closing(self.chunks()) as chunks:
-            rows = write_file(self.empty, chunks, path)
+
+        def written() -> int:
+            with closing(self.chunks()) as chunks:
+                return write_file(self.empty, chunks, path)
+
         # Only now is it known that the file needs the note.
-        return rows or write_file(self.nothing_found(), [], path)
+        return self._advised(written) or write_file(self.nothing_found(), [], path)
 
 
 class Verb(Generic[Params, Result]):
