@@ -64,6 +64,10 @@ class Reading:
     attributes: list[str] | None = None
     """A file with a row of facts for each item, or "price=median(UnitPrice)" from the lines."""
 
+    taxonomy: list[str] | None = None
+    """Level columns from the top down, as department,category; a file of child and parent; or
+    digits. Repeat the flag for alternative hierarchies."""
+
     bins: list[str] | None = None
     """Cut a table's numbers: 4 (quantiles, for all columns), age=4, age=18,65 or age=width:10."""
 
@@ -96,6 +100,8 @@ def read(source: str, reading: Reading | None) -> "Transactions":
         keywords["bins"] = _bins(keywords["bins"])
     if "attributes" in keywords:
         keywords["attributes"] = _attributes(keywords["attributes"])
+    if "taxonomy" in keywords:
+        keywords["taxonomy"] = [_hierarchy(text) for text in keywords["taxonomy"]]
     for name, value in keywords.items():
         if isinstance(value, list) and len(value) == 1:
             keywords[name] = value[0]
@@ -110,6 +116,12 @@ def _attributes(texts: list[str]) -> str | dict[str, str]:
             f"--attributes takes one file, or formulas like 'price=median(Price)', got {texts}."
         )
     return texts[0]
+
+
+def _hierarchy(text: str) -> str | list[str]:
+    if "," not in text or text.startswith("digits:") or Path(text).is_file():
+        return text
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _bins(texts: list[str]) -> int | dict[str, Any]:

@@ -13,6 +13,7 @@ from basketry.data.detection import headed_table
 from basketry.data.encoding import MISSING, as_labels, gather, order_labels, positions_in
 from basketry.data.files import explaining_faults, is_file, open_files
 from basketry.data.frames import as_series, as_table
+from basketry.data.levels import relabelled
 from basketry.data.model import Transactions
 from basketry.data.options import Options, as_list, listed
 from basketry.data.tables import Lines, Table, name_key, tidied
@@ -23,20 +24,25 @@ _AGGREGATES = ("median", "mean", "avg", "min", "max", "sum", "mode")
 _AGGREGATE = re.compile(r'\s*(\w+)\s*\(\s*"?(.+?)"?\s*\)\s*')
 
 
-def _sources(attributes: Any) -> list[Any]:
+def attribute_sources(attributes: Any) -> list[Any]:
     """`attributes` is one source, or a list of them."""
     if attributes is None:
         return []
     several = isinstance(attributes, list | tuple) and not all(
-        isinstance(source, Mapping) for source in attributes
+        isinstance(source, Mapping) and not _has_formulas(source) for source in attributes
     )
     return list(attributes) if several else [attributes]
+
+
+def _has_formulas(source: Mapping[Any, Any]) -> bool:
+    """Whether a dict is like {'price': 'median(Price)'}, and so no record of a table."""
+    return all(isinstance(rule, str) and _AGGREGATE.fullmatch(rule) for rule in source.values())
 
 
 def aggregates(attributes: Any) -> dict[str, tuple[str, str]]:
     """The function and column of each attribute that is written like 'median(UnitPrice)'."""
     found = {}
-    for source in _sources(attributes):
+    for source in attribute_sources(attributes):
         for name, rule in source.items() if isinstance(source, Mapping) else ():
             if isinstance(rule, str):
                 call = _AGGREGATE.fullmatch(rule)
@@ -85,7 +91,7 @@ def with_columns(tx: Transactions, columns: Iterable[pl.Series]) -> Transactions
 
 def with_attributes(tx: Transactions, options: Options) -> Transactions:
     """Add the attributes that come from tables and dicts."""
-    for source in _sources(options.attributes):
+    for source in attribute_sources(options.attributes):
         if isinstance(source, Mapping) and not any(isinstance(v, list) for v in source.values()):
             for name, values in source.items():
                 if not isinstance(values, str):
@@ -93,7 +99,9 @@ def with_attributes(tx: Transactions, options: Options) -> Transactions:
                     tx = with_columns(tx, _matched(tx, lines, options.decimal))
         else:
             with explaining_faults(source):
-                tx = with_columns(tx, _matched(tx, _read_table(source, options), options.decimal))
+                tx = with_columns(
+                    tx, _matched(tx, read_keyed_table(source, options), options.decimal)
+                )
     return tx
 
 
@@ -104,7 +112,7 @@ def _pairs(values: Any, name: str) -> Lines:
     return Lines(pl.DataFrame({"\0": as_series(values), name: as_series(values.values())}))
 
 
-def _read_table(source: Any, options: Options) -> Lines:
+def read_keyed_table(source: Any, options: Options) -> Lines:
     """A table of attributes, with its key as the first column."""
     item = as_list(options.item)[:1]
     if hasattr(source, "iloc") and source.index.names == [None] and source.index.dtype.kind == "O":
@@ -182,4 +190,6 @@ def renamed(tx: Transactions, names: pl.Series) -> Transactions:
         labels = (labels + " (" + shown + ")").zip_with(clashes, labels)
     order = np.argsort(order_labels(labels)[0])
     attributes = None if tx.attributes is None else tx.attributes[order]
-    return replace(tx.recode(labels), attributes=attributes, keys=keys.gather(order))
+    taxonomy = None if tx.taxonomy is None else relabelled(tx.taxonomy, order, labels.gather(order))
+    named = tx.recode(labels)
+    return replace(named, attributes=attributes, keys=keys.gather(order), taxonomy=taxonomy)

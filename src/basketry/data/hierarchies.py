@@ -1,23 +1,24 @@
 """Reads `taxonomy=`: level columns, child-to-parent pairs or digit codes, and lists of these."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate, count
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from basketry.data.attributes import read_keyed_table, with_columns
+from basketry.data.attributes import attribute_sources, read_keyed_table, with_columns
 from basketry.data.cells import per_line
 from basketry.data.encoding import MISSING, as_labels, gather, look_up, positions_in
 from basketry.data.files import explaining_faults
 from basketry.data.frames import as_series, as_table
 from basketry.data.model import Transactions
 from basketry.data.options import Options, listed
-from basketry.data.tables import name_key, tidied
+from basketry.data.tables import Table, name_key, tidied
 from basketry.data.taxonomy import ITEM_LEVEL, Taxonomy
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -37,9 +38,13 @@ class _Pairs(NamedTuple):
     parents: pl.Series
 
 
-def level_columns(taxonomy: Any) -> list[str]:
-    """The columns that a taxonomy names."""
-    return [name for own in _hierarchies(taxonomy) if _is_columns(own) for name in own]
+def with_levels_from_lines(options: Options, lines: Table) -> Options:
+    """The options, asking for each item's commonest value in the level columns that `lines` has."""
+    names = (name for own in _hierarchies(options.taxonomy) if _is_columns(own) for name in own)
+    levels = {name: f'mode("{name}")' for name in names if lines.has(name)}
+    if not levels:
+        return options
+    return replace(options, attributes=[levels, *attribute_sources(options.attributes)])
 
 
 def with_taxonomy(tx: Transactions, options: Options) -> Transactions:
@@ -78,7 +83,7 @@ def _hierarchies(taxonomy: Any) -> list[Any]:
 def _is_column(source: Any) -> bool:
     if not isinstance(source, str):
         return False
-    return not (_DIGITS.fullmatch(source) or _FILE_NAME.fullmatch(source) or os.path.isfile(source))
+    return not (_DIGITS.fullmatch(source) or _FILE_NAME.fullmatch(source) or Path(source).is_file())
 
 
 def _is_columns(source: Any) -> bool:
@@ -124,7 +129,7 @@ def _pairs_of(tx: Transactions, source: Any, options: Options) -> _Pairs:
             if isinstance(parent, list | tuple | set | Mapping):
                 raise _several_parents(child, list(parent))
         return _Pairs(*(_tidy(as_series(pair[side] for pair in pairs)) for side in (0, 1)))
-    if not isinstance(source, str | os.PathLike) and as_table(source, records=False) is None:
+    if not isinstance(source, str | PathLike) and as_table(source, records=False) is None:
         raise BasketryError(f"taxonomy must be {_FORMS}, got {source!r:.60}.")
     with explaining_faults(source):
         lines = read_keyed_table(source, replace(options, item="child"))
@@ -179,7 +184,7 @@ def _paths_of(tx: Transactions, pairs: _Pairs, *, alone: bool) -> list[pl.Series
     if len(nodes) and len(names) and (nodes == MISSING).all():
         raise BasketryError(
             f"No item is in the taxonomy: items look like {listed(keys[0][:3].to_list())}, but its "
-            f"children like {listed(pairs.children[:3].to_list())}. It maps each child to its parent."
+            f"children like {listed(pairs.children[:3].to_list())}. It maps child to parent."
         )
     if not alone and (sold := np.intersect1d(nodes[nodes != MISSING], parents)).size:
         raise BasketryError(

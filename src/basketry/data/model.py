@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.encoding import order_labels, recode_in_place
+from basketry.data.taxonomy import Taxonomy
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 
@@ -64,6 +65,9 @@ class Transactions:
 
     origin: Origin = field(default_factory=Origin)
 
+    taxonomy: Taxonomy | None = None
+    """The groups above the items. Its levels are among the attributes."""
+
     @cached_property
     def total(self) -> int:
         """The number of baskets with their weights: what `support` is a fraction of."""
@@ -107,13 +111,30 @@ class Transactions:
     def recode(self, labels: pl.Series) -> Self:
         """The same baskets with item `i` named `labels[i]`.
 
-        Items with equal labels merge, and those with a null label are left out. Attributes
-        describe the old items, so they are not kept.
+        Items with equal labels merge, and those with a null label are left out. Attributes and the
+        taxonomy describe the old items, so they are not kept.
         """
         new_codes, distinct = order_labels(labels)
         copy = Ragged(self.baskets.offsets.copy(), self.baskets.values.copy())
         baskets = recode_in_place(copy, new_codes)
-        return replace(self, baskets=baskets, labels=distinct, attributes=None, keys=None)
+        return replace(
+            self, baskets=baskets, labels=distinct, attributes=None, keys=None, taxonomy=None
+        )
+
+    def at_level(self, level: str | int) -> "Transactions":
+        """The baskets with each item replaced by its group on a level: a name, or 1 for the top.
+
+        An item with no group on that level is replaced by its next group down, or stays.
+        """
+        from basketry.data.levels import at_level
+
+        return at_level(self, level)
+
+    def with_ancestors(self) -> "Transactions":
+        """The baskets with all groups of their items added. Item codes are the taxonomy's."""
+        from basketry.data.levels import with_ancestors
+
+        return with_ancestors(self)
 
     def __repr__(self) -> str:
         return f"<Transactions: {self.total:,} baskets, {len(self.labels):,} items>"

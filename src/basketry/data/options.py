@@ -37,6 +37,7 @@ class Options:
     bins: int | Mapping[str, Any] | None = None
     max_basket_size: int | None = None
     attributes: Any = None
+    taxonomy: Any = None
 
     def __post_init__(self) -> None:
         layouts = get_args(Layout)

@@ -16,6 +16,7 @@ from basketry.data.encoding import encode
 from basketry.data.files import explaining_faults, is_file, open_files
 from basketry.data.frames import as_series, as_table
 from basketry.data.grouping import find_owners, with_basket_facts
+from basketry.data.hierarchies import with_levels_from_lines, with_taxonomy
 from basketry.data.layouts import bare_baskets
 from basketry.data.lists import read_lists
 from basketry.data.matrices import read_matrix
@@ -25,7 +26,7 @@ from basketry.data.tables import Grid, Lines, Table
 from basketry.errors import BasketryError
 
 _FACTS = ("weight", "customer", "time")
-_FOR_ANY_SOURCE = ("attributes", "label", "max_basket_size", "decimal", "encoding")
+_FOR_ANY_SOURCE = ("attributes", "taxonomy", "label", "max_basket_size", "decimal", "encoding")
 _WITHOUT_COLUMNS = (*_FOR_ANY_SOURCE, *_FACTS, "day_first")
 _SPELLING = ("separator", "item_separator", "sheet", "header", "layout")
 
@@ -53,6 +54,7 @@ def transactions(
     bins: int | Mapping[str, Any] | None = None,
     max_basket_size: int | None = None,
     attributes: Any = None,
+    taxonomy: Any = None,
 ) -> Transactions:
     """Read baskets of items.
 
@@ -84,6 +86,8 @@ def transactions(
         max_basket_size: Leave out the baskets with more items than this.
         attributes: Facts about items: a table, {attribute: {item: value}},
             {attribute: "median(column)"}, or a list of these.
+        taxonomy: The groups above the items: columns of the attributes (else of the lines) from
+            the top down, {child: parent} or such a table, "digits", or a list of hierarchies.
     """
     options = Options(**{name: value for name, value in locals().items() if name != "source"})
     if isinstance(source, Transactions) and not options.given:
@@ -95,6 +99,8 @@ def transactions(
             names = given_names(tx, options.label)
     if names is not None:
         tx = renamed(tx, names)
+    if taxonomy is not None:
+        tx = with_taxonomy(tx, options)
     return tx if max_basket_size is None else _capped(tx, max_basket_size)
 
 
@@ -161,7 +167,7 @@ def _from_tables(
         value = getattr(options, name)
         if isinstance(value, str) or (value is not None and name not in _FACTS):
             origin.settings[name] = str(value)
-    tx, names = read_tables(tables, options, origin)
+    tx, names = read_tables(tables, with_levels_from_lines(options, tables[0]), origin)
     return _with_facts(tx, options), names
 
 

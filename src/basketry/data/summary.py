@@ -52,6 +52,8 @@ class Summary:
     """Groups of labels that differ only in letter case."""
     missing_attributes: dict[str, int]
     """For each attribute, the number of items without a value."""
+    taxonomy: list[str]
+    """The levels with their sizes, and the items that lack a group."""
     ladder: list[Rung]
     """Falling thresholds, down to the first that gives very many itemsets."""
 
@@ -85,6 +87,7 @@ class Summary:
             ("Top items", self._top_lines()),
             ("Differ in case", variants),
             ("Attributes", attributes),
+            ("Taxonomy", self.taxonomy),
             ("Thresholds", self._ladder_lines()),
         ]
         return [(heading, lines) for heading, lines in rows if lines]
@@ -137,6 +140,7 @@ def summarize(tx: Transactions, ladder: list[Rung]) -> Summary:
         outsized_pair_share=float(pairs[limit + 1 :].sum() / max(pairs.sum(), 1)),
         case_variants=_case_variants(tx.labels if tx.keys is None else tx.keys),
         missing_attributes={column.name: column.null_count() for column in attributes},
+        taxonomy=[] if tx.taxonomy is None else tx.taxonomy.describe(),
         ladder=ladder,
     )
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -94,10 +93,8 @@ class Taxonomy:
         """The code of a level that is given by its name, or by its number from 1 at the top."""
         if isinstance(level, str) and (code := self.find_level(level)) is not None:
             return code
-        is_number = isinstance(level, Integral) and not isinstance(level, bool)
-        if (is_number or isinstance(level, str)) and str(level).isdecimal():
-            if 1 <= int(str(level)) <= len(self.levels):
-                return int(str(level)) - 1
+        if str(level) in (numbers := [str(code + 1) for code in range(len(self.levels))]):
+            return numbers.index(str(level))
         raise BasketryError(
             f"There is no level {level!r}. Use one of {listed(self.levels)}, or a number from 1 "
             f"(the top) to {len(self.levels)}."

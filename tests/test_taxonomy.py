@@ -1,0 +1,153 @@
+"""Reading taxonomies, and seeing baskets on one level."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import basketry as bk
+
+CLOTHES = {
+    "jacket": "outerwear",
+    "ski pants": "outerwear",
+    "outerwear": "clothes",
+    "shirt": "clothes",
+    "boots": "footwear",
+}
+BASKETS = [["jacket", "ski pants", "boots"], ["shirt", "gum"], ["jacket"], []]
+PRODUCTS = pl.DataFrame(
+    [
+        ("tea", "Drinks", "Other", "Acme"),
+        ("cola", "Drinks", "Drinks", "Zip"),
+        ("ham", "Meat", "Other", "Acme"),
+        ("Meat", "Meat", None, None),
+        ("unsold", "Toys", "Dolls", "Acme"),
+    ],
+    schema=["item", "department", "category", "brand"],
+    orient="row",
+)
+SALES = [["tea", "cola"], ["ham", "Meat", "tea"], ["gum"]]
+
+
+def parents_in(tx):
+    return {label: up for label, _, up in tx.taxonomy.to_polars().rows()}
+
+
+def test_uneven_depth_and_absent_items_are_kept_on_every_level():
+    tx = bk.transactions(BASKETS, taxonomy=CLOTHES)
+    assert tx.at_level(1).item_counts() == {"clothes": 3, "footwear": 1, "gum": 1}
+    assert tx.at_level("level2").item_counts() == {"outerwear": 2, "shirt": 1, "boots": 1, "gum": 1}
+    assert tx.at_level(3).item_counts() == tx.at_level("item").item_counts() == tx.item_counts()
+    assert tx.at_level(2).at_level(1).item_counts() == tx.at_level(1).item_counts()
+    assert "items with no group: 1 (kept)" in repr(tx.summary())
+
+
+def test_a_table_a_file_and_a_dict_agree(tmp_path):
+    table = pl.DataFrame({"parent": CLOTHES.values(), "child": CLOTHES.keys()})
+    table.write_csv(path := tmp_path / "tree.csv")
+    expected = parents_in(bk.transactions(BASKETS, taxonomy=CLOTHES))
+    assert expected["jacket"] == ["outerwear"]
+    for source in (table, path, str(path), table.to_pandas()):
+        assert parents_in(bk.transactions(BASKETS, taxonomy=source)) == expected
+
+
+def test_a_node_is_its_whole_path_and_has_the_shortest_clear_name():
+    tx = bk.transactions(SALES, attributes=PRODUCTS, taxonomy=["Department", "category"])
+    assert parents_in(tx) == {
+        "Drinks": [],
+        "Drinks > Drinks": ["Drinks"],
+        "Drinks > Other": ["Drinks"],
+        "Meat (department)": [],
+        "Meat > Other": ["Meat (department)"],
+        "cola": ["Drinks > Drinks"],
+        "tea": ["Drinks > Other"],
+        "ham": ["Meat > Other"],
+        "Meat": ["Meat (department)"],
+        "gum": [],
+    }
+    assert tx.taxonomy.gaps() == {"group": 1, "category": 1}
+    assert tx.at_level("department").item_counts() == {"Drinks": 2, "Meat": 1, "gum": 1}
+    categories = tx.at_level("category")
+    assert categories.labels.to_list() == [
+        "Drinks",
+        "Drinks > Other",
+        "gum",
+        "Meat",
+        "Meat > Other",
+    ]
+    assert categories.attributes["department"].to_list() == ["Drinks"] * 2 + [None] + ["Meat"] * 2
+
+
+def test_alternative_hierarchies():
+    levels = [["department", "category"], ["brand"]]
+    tx = bk.transactions(SALES, attributes=PRODUCTS, taxonomy=levels)
+    assert parents_in(tx)["tea"] == ["Drinks > Other", "Acme"]
+    assert tx.at_level("brand").item_counts() == {"Acme": 2, "Zip": 1, "Meat": 1, "gum": 1}
+    both = bk.transactions(BASKETS, taxonomy=[CLOTHES, {"jacket": "Acme", "gum": "Acme"}])
+    assert both.taxonomy.levels == ("level1", "level2", "level1_2", "item")
+    assert both.with_ancestors().item_counts()["Acme"] == 3
+
+
+def test_digit_codes():
+    tx = bk.transactions([[112, 111, 211], [121]], taxonomy="digits")
+    assert tx.at_level(2).item_counts() == {"11*": 1, "12*": 1, "21*": 1}
+    assert tx.at_level(1).item_counts() == {"1**": 2, "2**": 1}
+    wide = bk.transactions([["010203", "0103"]], taxonomy="digits:2,2")
+    assert parents_in(wide)["010203"] == ["0102**"]
+    assert parents_in(wide)["0103"] == ["01****"]
+
+
+def test_a_level_keeps_weights_customers_and_times():
+    facts = {"weight": [2, 3, 1, 4], "customer": list("abab"), "time": [4, 3, 2, 1]}
+    tx = bk.transactions(BASKETS, taxonomy=CLOTHES, **facts)
+    top = tx.at_level(1)
+    assert (len(top), top.item_counts()["clothes"], top.time_unit) == (10, 6, "number")
+    assert np.array_equal(top.customers, tx.customers)
+    assert np.array_equal(top.times, tx.times)
+
+
+def test_levels_can_be_columns_of_the_lines():
+    lines = pl.DataFrame({"order": [1, 1, 2], "item": list("abc"), "aisle": list("xxy")})
+    tx = bk.transactions(lines, basket="order", item="item", taxonomy="aisle")
+    assert tx.at_level("aisle").item_counts() == {"x": 1, "y": 1}
+
+
+def test_labels_do_not_part_items_from_their_groups():
+    names = {1: "tea", 2: "ham"}
+    coded = bk.transactions([[1, 2], [2]], taxonomy={1: 10, 2: 20})
+    assert coded.at_level(1).item_counts() == {20: 2, 10: 1}
+    at_once = bk.transactions([[1, 2], [2]], taxonomy={1: 10, 2: 20}, label=names)
+    for tx in (at_once, bk.transactions(coded, label=names)):
+        assert parents_in(tx) == {"tea": ["10"], "ham": ["20"], "10": [], "20": []}
+
+
+def test_an_item_can_be_a_group():
+    tx = bk.transactions([["milk"], ["skim"], ["skim", "milk"]], taxonomy={"skim": "milk"})
+    assert tx.with_ancestors().item_counts() == {"milk": 3, "skim": 2}
+
+
+@pytest.mark.parametrize(
+    ("taxonomy", "message"),
+    [
+        ({"shirt": "a", "a": "b", "b": "c", "c": "a"}, "cycle: 'a' -> 'b' -> 'c' -> 'a'"),
+        ({"shirt": "shirt"}, "cycle: 'shirt' -> 'shirt'"),
+        ({"shirt": ["a", "b"]}, "pass a list of them"),
+        (pl.DataFrame({"child": ["gum", "gum"], "parent": ["a", "b"]}), "parents 'a', 'b'"),
+        (PRODUCTS, "needs two columns"),
+        ({"x": "y"}, "No item is in the taxonomy"),
+        ({"gum": 0} | {n: n + 1 for n in range(63)}, "up to 64 levels"),
+        (["aisle"], "not among the attributes"),
+        ([{"gum": "shirt"}, {"gum": "Acme"}], "both an item and a group"),
+        (7, "taxonomy must be"),
+        ([], "taxonomy must be"),
+    ],
+)
+def test_a_faulty_taxonomy_is_named(taxonomy, message):
+    with pytest.raises(bk.BasketryError, match=message):
+        bk.transactions(BASKETS, taxonomy=taxonomy)
+
+
+def test_a_level_must_exist():
+    with pytest.raises(bk.BasketryError, match="needs a taxonomy"):
+        bk.transactions(BASKETS).at_level(1)
+    with pytest.raises(bk.BasketryError, match="'level1', 'level2', 'level3'"):
+        bk.transactions(BASKETS, taxonomy=CLOTHES).at_level(0)
