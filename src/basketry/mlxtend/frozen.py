@@ -1,0 +1,88 @@
+"""Between columns of item codes and mlxtend's columns of frozensets."""
+
+import gc
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from basketry.engine.columns import Ragged, code_type
+from basketry.engine.spans import Ints
+from basketry.errors import TooManyPatterns
+from basketry.mining.resources import Resources, size_text
+
+Objects = npt.NDArray[np.object_]
+
+# CPython keeps up to four items inside the set, and more in a table of at least 32 slots.
+_SMALL_SET_ITEMS, _SMALL_SET_BYTES, _LARGE_SET_BYTES = 4, 224, 736
+# Sets are built in blocks, so that Ctrl-C can act between them.
+_BLOCK = 1 << 14
+
+
+def objects(values: Iterable[Any]) -> Objects:
+    """A flat array of Python objects, even if they are tuples."""
+    return np.fromiter(values, object)
+
+
+def to_frozensets(sets: Ragged, names: Objects) -> Objects:
+    """Each list as a frozenset of the names of its codes."""
+    lengths = sets.lengths
+    _check_memory(lengths)
+    built = np.empty(len(sets), object)
+    with _collector_paused():
+        for rows, codes in _by_length(sets):
+            for start in range(0, len(rows), _BLOCK):
+                block = slice(start, start + _BLOCK)
+                members = zip(*names[codes[:, block]].tolist(), strict=True)
+                built[rows[block]] = np.fromiter(map(frozenset, members), object, len(rows[block]))
+    return built
+
+
+def from_frozensets(sets: Collection[frozenset[Any]]) -> tuple[Ragged, Objects]:
+    """The sets as ascending codes, and the name of each code."""
+    lengths = np.fromiter(map(len, sets), np.int64, len(sets))
+    codes, names = pd.factorize(objects(chain.from_iterable(sets)), use_na_sentinel=False)
+    bases = np.repeat(np.arange(len(sets)) * len(names), lengths)
+    ascending = np.sort(bases + codes) - bases
+    return Ragged.from_lengths(lengths, ascending.astype(code_type(len(names)))), names
+
+
+def level_order(sets: Ragged) -> Ints:
+    """The rows by length and then by their items, as a level-wise search finds them."""
+    ordered = [rows[np.lexsort(codes[::-1])] for rows, codes in _by_length(sets)]
+    return np.concatenate([np.empty(0, np.int64), *ordered])
+
+
+def _by_length(sets: Ragged) -> Iterator[tuple[Ints, Ints]]:
+    """For each length, its rows, and their codes as a matrix with a column for each row."""
+    lengths = sets.lengths
+    for length in np.flatnonzero(np.bincount(lengths)):
+        rows = np.flatnonzero(lengths == length)
+        yield rows, sets[rows].values.reshape(len(rows), length).T
+
+
+def _check_memory(lengths: Ints) -> None:
+    large = np.count_nonzero(lengths > _SMALL_SET_ITEMS)
+    needed = int(large * _LARGE_SET_BYTES + (len(lengths) - large) * _SMALL_SET_BYTES)
+    if needed > Resources.of(None, None, False).memory_limit:
+        raise TooManyPatterns(
+            f"{len(lengths):,} frozensets would take {size_text(needed)}, which is too much for "
+            "this machine. Raise the thresholds, or use basketry.itemsets and basketry.rules, "
+            "whose results are far smaller."
+        )
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The collector would walk all the new sets again and again, and find no cycle."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
