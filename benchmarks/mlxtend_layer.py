@@ -2,7 +2,7 @@
 
 Both get the same one-hot frame, cut down to the frequent columns, which favours mlxtend. Both run
 `fpgrowth` (`fpmax` for maximal sets) and, for rules, `association_rules`, to a finished frame of
-frozensets. Times are CPU time on one thread with the garbage collector off, which also favours
+frozensets. Times are CPU time of all threads with the garbage collector off, which also favours
 mlxtend. Ours is the median of three runs. mlxtend runs once, and is stopped when it has taken
 `--cap` times as long as ours and at least a second; the ratio is then a lower bound. Row counts
 are checked. The target is 10x wherever mlxtend takes over a second.

@@ -25,27 +25,22 @@ from basketry.mlxtend.frozen import Objects, from_frozensets, to_frozensets
 from basketry.mlxtend.onehot import read_flags
 from basketry.mlxtend.unknowns import Unknowns
 from basketry.results.itemsets import Itemsets
-from basketry.results.measures import RULE_MEASURES, Counts, Floats
+from basketry.results.measures import RULE_MEASURES, Counts, Floats, ratio
 from basketry.results.rules import Rules
 
 METRICS = {
     "antecedent support": "lhs_support",
     "consequent support": "rhs_support",
-    **{
-        name: name
-        for name in [
-            "support",
-            "confidence",
-            "lift",
-            "representativity",
-            "leverage",
-            "conviction",
-            "zhangs_metric",
-            "jaccard",
-            "certainty",
-            "kulczynski",
-        ]
-    },
+    "support": "support",
+    "confidence": "confidence",
+    "lift": "lift",
+    "representativity": "representativity",
+    "leverage": "leverage",
+    "conviction": "conviction",
+    "zhangs_metric": "zhangs_metric",
+    "jaccard": "jaccard",
+    "certainty": "certainty",
+    "kulczynski": "kulczynski",
 }
 """mlxtend's name of each measure, in the order of its columns, and ours."""
 
@@ -72,7 +67,7 @@ def rule_frame(
     pushes = metric == "confidence" and measure is Rules.values and least > 0
     stream = rules.stream(given, min_confidence=min(least, 1) if pushes else 0, progress=False)
     found = _meeting(stream, lambda batch: measure(batch, METRICS[metric]) >= least)
-    columns = {
+    columns: dict[str, Any] = {
         "antecedents": to_frozensets(found.chunk["lhs"], names),
         "consequents": to_frozensets(found.chunk["rhs"], names),
     }
@@ -109,7 +104,7 @@ def _denominator(shares: Floats, suggested: int | None) -> int:
     """A total of which each share is a correctly rounded fraction."""
 
     def misfits(total: int) -> Floats:
-        return shares[np.rint(shares * total) / total != shares]
+        return np.compress(np.rint(shares * total) / total != shares, shares)
 
     if suggested and suggested > 1 and not len(misfits(int(suggested))):
         return int(suggested)
@@ -158,7 +153,7 @@ def _where_known(unknowns: Unknowns, columns: Any, found: Rules, name: str) -> F
     sides = (found.chunk[side] for side in ("lhs", "rhs"))
     lhs, rhs = (Ragged(side.offsets, columns[side.values]) for side in sides)
     if name == "representativity":
-        return unknowns.count(known=(lhs, rhs)) / unknowns.total
+        return ratio(unknowns.count(known=(lhs, rhs)), unknowns.total)
     if name == "kulczynski":
         return (unknowns.confidence(lhs, rhs) + unknowns.confidence(rhs, lhs)) / 2
     if name not in ("confidence", "lift", "conviction", "certainty"):
