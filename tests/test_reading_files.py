@@ -61,6 +61,10 @@ def test_a_table_is_never_taken_for_baskets(name):
         ("T1,a,b\nT2,a\nT3,b,c,d\nT4,a,c\n", "start with an id"),
         ("1 2 -1 3 -1 -2\n", "sequences"),
         ("\n\n", "empty"),
+        ("Sales data 2024\ntea,jam\ntea\njam,gin,tea\n", "heading.*header=False"),
+        ("Chess\n1 2 3\n1 2 4\n2 3 4\n", "heading"),
+        ("n,Item 1,Item 2\npcs,,\n2,tea,jam\n1,tea,\n", "Row 2 .* units.*header=True"),
+        ("```\ntea,jam\n```\nHope this helps!\n", "closing ```"),
     ],
 )
 def test_unclear_files_are_refused(text, advice):
@@ -81,6 +85,9 @@ def test_unclear_files_are_refused(text, advice):
         'Order ID,Product,Note\n1,tea,"two\nlines"\n1,jam,\n2,tea,\n',
         '{"Order ID": 1, "Product": ["tea", "jam"]}\n{"Order ID": 2, "Product": ["tea"]}\n',
         'Order ID,Product\n1,"tea, jam"\n2,tea\n',
+        "```csv\nOrder ID,Product\n1,tea\n1,jam\n2,tea\n```\n",
+        "| Order ID | Product |\n|---|:-:|\n| 1 | tea |\n| 1 | jam |\n| 2 | tea |\n",
+        "Order ID,Product,Weight\n-,[name],kg\n1,tea,2\n1,jam,1\n2,tea,4\n",
     ],
 )
 def test_spellings_of_a_long_table(text):
@@ -96,6 +103,9 @@ def test_spellings_of_a_long_table(text):
         ('["tea", "jam"]\n["tea"]\n', {}),
         (",0,1\n0,tea,jam\n1,tea,\n", {}),
         ("id,tea,jam\n7,x,x\n8,x,\n", {}),
+        ("```\ntea,jam\ntea\n```", {}),
+        ("tea,jam\n-,-\n1,1\n1,0\n", {}),
+        ("id,tea,jam\n,kg,kg\n7,2,1\n8,3,0\n", {"basket": "id", "layout": "onehot"}),
         ("id,goods\n7,tea+jam\n8,tea\n", {"item": "goods", "item_separator": "+"}),
         ("1,tea\n1,jam\n2,tea\n", {"header": False, "basket": "column_1", "item": "column_2"}),
         ("T1,tea,jam\nT2,tea\n", {"header": False, "basket": "column_1", "layout": "baskets"}),
@@ -108,6 +118,15 @@ def test_spellings_of_baskets(text, options):
 def test_a_first_basket_is_not_taken_for_a_header():
     assert len(read("I1,I2,I3\nI2,I4\nI1,I3\n")) == 3
     assert len(read("caviar,truffle,gin\ntea,jam\njam\njam,tea\n")) == 4
+
+
+def test_unusual_first_rows_are_still_data():
+    assert len(read('"tea,jam"\n"gin,tea"\n\n"jam,oil"\n"tea,oil"\n"gin,jam"\n')) == 5
+    assert len(read("data cable\ntea,jam\njam\njam,tea\n")) == 4
+    assert len(read("Values\ntea,jam\njam\njam,tea\n", header=False)) == 4
+    assert len(read("tea,jam\n-,-\nx,-\nx,x\n")) == 3
+    assert len(read("Order ID,Product\nguest,tea\n1,jam\n2,gin\n", **LONG)) == 3
+    assert len(read("Order ID,Product\nguest,POST\n1,17\n2,23\n", header=True, **LONG)) == 3
 
 
 def test_only_a_date_in_a_key_of_several_columns_is_read_as_one():

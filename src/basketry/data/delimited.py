@@ -24,6 +24,7 @@ _SPACES = " "
 _WHOLE_LINES = "\x1f"  # A separator that no text has.
 _QUOTED = re.compile(r'"[^"\n]*"')
 _PREAMBLE = re.compile(r'(?:"?sep=(.)"?[,;]*\r?\n|# .*\n)*')
+_FENCE = re.compile(r"\s*(```+|~~~+)[\w ]*\r?\n")  # As around text that is copied from a chat.
 _REMARK = r"^(?:#[ \t]|%|@[A-Z]{4})"  # What FIMI and SPMF files put between baskets.
 
 
@@ -35,6 +36,9 @@ class TextFile:
         if options.encoding is not None:
             self._content = self._decode(self._bytes(), options.encoding).encode()
         head = self._head()
+        if fence := _FENCE.match(head):
+            self._content = self._unfenced(fence)
+            head = self._head()
         preamble = _PREAMBLE.match(head)
         assert preamble is not None
         self.skipped = preamble[0].count("\n")
@@ -77,6 +81,15 @@ class TextFile:
             self._content = re.sub(b"\r+\n?", b"\n", self._bytes())
             return self._head()
         return head if len(data) < limit else head[: head.rfind("\n")]
+
+    def _unfenced(self, fence: re.Match[str]) -> bytes:
+        """What stands within a Markdown fence, below a remark that keeps the numbers of its rows."""
+        inside, _, after = self.text()[fence.end() :].partition(f"\n{fence[1]}")
+        if after.strip():
+            raise BasketryError(
+                f"{self.name} goes on after its closing {fence[1]}. Keep only the data."
+            )
+        return ("# \n" * fence[0].count("\n") + f"{inside}\n").encode()
 
     def text(self) -> str:
         return self._decode(self._bytes())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 
 from basketry.data.frames import LIST_CELL
+from basketry.data.headings import NUMBER_LIKE, refuse_heading, units_row
 from basketry.data.options import Layout, Options, as_list, listed
 from basketry.data.tables import Grid, Rows, Table, extent, find_header, name_key, table_below
 from basketry.errors import BasketryError
@@ -30,7 +31,6 @@ _ITEM_NAME = re.compile(
 )
 _OTHER_NAME = re.compile(rf"\w+[ _]id|(?:customer|user|member)(?:{_ID})?|quantity|qty|price|date")
 _NUMBERED = re.compile(r"(?:item|product|article|sku|column|col|field|v|x|)[ _.]?([0-9]+)")
-_NUMBER = re.compile(r"[-+]?[0-9][0-9.,:/ -]*")
 
 
 @dataclass(frozen=True)
@@ -48,22 +48,21 @@ def headed_table(grid: Grid, options: Options) -> Table | None:
     if options.header is False and tabular:
         return table_below(grid, None)
     if options.header is not False:
-        table = table_below(grid, find_header(grid.rows, options.named_columns))
+        header = find_header(grid.rows, options.named_columns)
+        units = units_row(grid.rows[header + 1 :])
+        table = table_below(grid, header, units=bool(units))
         if tabular or options.header or _is_header(table, baskets=options.layout == "baskets"):
+            if units is None and not options.header:
+                raise BasketryError(
+                    f"Row {table.first_row:,} of {grid.name} looks like units or a second header: "
+                    f"{listed(grid.rows[header + 1], 6)}. If so, delete that row. If it is data, "
+                    "pass header=True."
+                )
             return table
+        refuse_heading(grid.name, grid.rows)
     if options.layout is None:
         _refuse_other_shapes(grid)
     return None
-
-
-def title_rows(rows: Rows) -> int:
-    """How many rows above headerless baskets are a title: lone cells, set off by a blank row."""
-    gap = next((at for at, row in enumerate(rows[:5]) if not any(row)), 0)
-    titles, body = rows[:gap], [row for row in rows[gap:] if any(row)]
-    filled = "".join("x" if any(row) else " " for row in rows[gap:]).strip()
-    cells = set(chain.from_iterable(body))
-    alone = all(extent(row) == 1 and row[0] not in cells for row in titles)
-    return gap if alone and len(filled) > 2 and " " not in filled else 0
 
 
 def _is_header(table: Table, *, baskets: bool) -> bool:
@@ -75,9 +74,11 @@ def _is_header(table: Table, *, baskets: bool) -> bool:
     known = [title for title in fresh if _is_known_name(title)]
     if len(known) >= min(2, len(titles)):
         return True
-    if not body or max(map(extent, body)) > len(table.titles):
+    if not body:
+        return bool(known and _numbered(titles))
+    if max(map(extent, body)) > len(table.titles):
         return False
-    numeric = all(map(_NUMBER.fullmatch, cells))
+    numeric = all(map(NUMBER_LIKE.fullmatch, cells))
     marks = [row[1:] for row in body]
     flags = any(map(any, marks)) and _holds_flags(marks)
     if flags and not baskets and not _holds_flags([titles]) and _is_rectangular(body):
@@ -88,7 +89,7 @@ def _is_header(table: Table, *, baskets: bool) -> bool:
         return False
     if _numbered(titles):
         return not (numeric and all(map(str.isdigit, titles)))
-    if baskets or any(map(_NUMBER.fullmatch, titles)):
+    if baskets or any(map(NUMBER_LIKE.fullmatch, titles)):
         return False
     repetitive = len(titles) > 1 and len(body) > 2 and len(cells) < cells.total()
     if repetitive and (_is_full(body) or not _mixes(body)):
@@ -108,7 +109,7 @@ def _refuse_other_shapes(grid: Grid) -> None:
     names = "header=False, basket='column_1'"
     if _holds_flags(rows) and _is_full(rows) and any(len(set(row)) < len(row) for row in rows):
         shape, fix = "a one-hot matrix", "layout='onehot', header=False"
-    elif grid.separator == " " and all(map(_NUMBER.fullmatch, rows[-1])):
+    elif grid.separator == " " and all(map(NUMBER_LIKE.fullmatch, rows[-1])):
         return
     elif _starts_with_ids(rows):
         shape, fix = "baskets that start with an id", f"layout='baskets', {names}"
@@ -257,7 +258,7 @@ def _holds_flags(rows: Rows) -> bool:
 
 
 def _is_numeric(column: list[str]) -> bool:
-    return any(column) and all(_NUMBER.fullmatch(cell) for cell in set(column) if cell)
+    return any(column) and all(NUMBER_LIKE.fullmatch(cell) for cell in set(column) if cell)
 
 
 def _is_rectangular(rows: Rows) -> bool:
@@ -272,4 +273,4 @@ def _is_full(rows: Rows) -> bool:
 def _mixes(rows: Rows) -> bool:
     """Whether some word stands in more than one column, as items do."""
     places = Counter(cell for column in _columns(rows) for cell in set(column) if cell)
-    return any(n > 1 and not _NUMBER.fullmatch(cell) for cell, n in places.items())
+    return any(n > 1 and not NUMBER_LIKE.fullmatch(cell) for cell, n in places.items())

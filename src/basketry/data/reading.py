@@ -146,8 +146,9 @@ def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series 
     found = [part if isinstance(part, Table) else headed_table(part, options) for part in opened]
     tables = [table for table in found if table is not None]
     if len(tables) == len(found):
-        if tables[0].first_row > 2:
-            origin.settings["header"] = f"row {tables[0].first_row - 1}"
+        if (header_row := tables[0].first_row - 1 - tables[0].units) > 1:
+            origin.settings["header"] = f"row {header_row}"
+        origin.drop(sum(table.units for table in tables), "rows of units below the header")
         return _from_tables(tables, options, origin)
     if tables:
         raise BasketryError(

@@ -57,6 +57,8 @@ class Table:
     first_row: int = 1
     index_levels: int = 0
     """How many of the last columns are a pandas index, which holds no items."""
+    units: bool = False
+    """Whether a row of units between the header and `first_row` was left out."""
 
     @property
     def columns(self) -> list[str]:
@@ -117,9 +119,9 @@ def find_header(rows: Rows, names: Sequence[str] = ()) -> int:
     return next(full, next((at for at, row in enumerate(rows) if any(row)), 0))
 
 
-def table_below(grid: Grid, header: int | None) -> Table:
+def table_below(grid: Grid, header: int | None, *, units: bool = False) -> Table:
     """The table under the header in this row of the grid, or all of a grid with no header."""
-    first = 0 if header is None else header + 1
+    first = 0 if header is None else header + 1 + units
     titles = [""] * max(map(len, grid.rows)) if header is None else grid.rows[header]
     return Table(
         grid.name,
@@ -128,6 +130,7 @@ def table_below(grid: Grid, header: int | None) -> Table:
         lambda: [row for row in grid.rows[first:] if any(row) and row != titles],
         grid,
         grid.skipped + first + 1,
+        units=units,
     )
 
 
