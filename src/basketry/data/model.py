@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import polars as pl
@@ -88,6 +88,18 @@ class Transactions:
         """The number of baskets that hold each item, commonest first."""
         order = np.argsort(-self.counts, kind="stable")
         return dict(zip(self.labels.gather(order), self.counts[order].tolist(), strict=True))
+
+    def count(self, items: Any) -> int:
+        """The number of baskets that hold all of these items, given by label."""
+        from basketry.results.lookup import count_in
+
+        return count_in(self, items)
+
+    def holding(self, items: Any) -> pl.DataFrame:
+        """The baskets with all of these items: `position`, `items`, any `weight` and `time`."""
+        from basketry.results.lookup import baskets_with
+
+        return baskets_with(self, items)
 
     def summary(self) -> "Summary":
         """What was read and dropped, basket sizes, top items, and what each support would give."""

@@ -1,6 +1,6 @@
 """What all results share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
@@ -72,6 +72,12 @@ class Patterns:
 
     measures: ClassVar[Mapping[str, Measure]] = PATTERN_MEASURES
 
+    basket_measures: ClassVar[Mapping[str, Callable[[Chunk, Transactions], Any]]] = {}
+    """The measures that need `data`."""
+
+    lowest_first: ClassVar[frozenset[str]] = frozenset()
+    """The columns in which less is better."""
+
     def __post_init__(self) -> None:
         if self.attributes is None and self.data is not None and self.data.labels is self.labels:
             object.__setattr__(self, "attributes", self.data.attributes)
@@ -108,9 +114,21 @@ class Patterns:
         """A stored column, a measure or `length`, as an array or as lists of item codes."""
         if name in self.chunk:
             return self.chunk[name]
-        if one_of("The column", name, [*self.chunk, *self.measures, "length"]) == "length":
+        names = [*self.chunk, *self.measures, *self.basket_measures, "length"]
+        if one_of("The column", name, names) == "length":
             return sum(c.flattened().lengths for c in self.chunk.values() if isinstance(c, Ragged))
+        if name in self.basket_measures:
+            return self.basket_measures[name](self.chunk, self.needed_data(f"The measure {name}"))
         return self.measures[name](self.counts)
+
+    def needed_data(self, purpose: str) -> Transactions:
+        """The baskets, or an error that says what they are needed for."""
+        if self.data is None:
+            raise BasketryError(
+                f"{purpose} needs the baskets, which these {self.noun} do not have. "
+                "In Python, result.evaluate(baskets) gives a result that has them."
+            )
+        return self.data
 
     def with_columns(self, *names: str) -> Self:
         """The same rows, also showing and exporting these measures or `length`."""
@@ -149,7 +167,7 @@ class Patterns:
     def vocabulary(self) -> Vocabulary:
         """The names that a `where` may use on these patterns."""
         stored = [name for name, column in self.chunk.items() if not isinstance(column, Ragged)]
-        measures = dict.fromkeys([*stored, *self.measures, "length"])
+        measures = dict.fromkeys([*stored, *self.measures, *self.basket_measures, "length"])
         sides = SIDES if "lhs" in self.chunk else (WHOLE,)
         return Vocabulary(self.labels, self.attributes, measures, sides)
 
@@ -173,14 +191,15 @@ class Patterns:
     def sort(self, *by: str, descending: bool | None = None) -> Self:
         """The rows in the order of one or more columns, `count` unless given.
 
-        Unless `descending` says otherwise, numbers fall and patterns rise in the order of their
-        items. Ties keep their order, and an undefined measure comes last.
+        Unless `descending` says otherwise, numbers fall, p-values rise, and patterns rise in the
+        order of their items. Ties keep their order, and an undefined measure comes last.
         """
         if not all(isinstance(name, str) for name in by):
             raise BasketryError(f"Name columns as in sort('lift', 'count'), got {by[0]!r}.")
         names = list(dict.fromkeys(by or ["count"]))
         keys = pl.DataFrame([self._sort_key(name) for name in names])
-        falling = [not t.is_nested() if descending is None else descending for t in keys.dtypes]
+        rising = [key.dtype.is_nested() or key.name in self.lowest_first for key in keys]
+        falling = [not rises if descending is None else descending for rises in rising]
         order = pl.arg_sort_by(names, descending=falling, nulls_last=True, maintain_order=True)
         return self.take(keys.select(order).to_series().to_numpy())
 
@@ -189,9 +208,10 @@ class Patterns:
         first = self.values(by[0] if by else "count")
         if isinstance(first, Ragged) or not 0 < whole_number("n", n, least=0) < len(self):
             return self.sort(*by).head(n)
-        falling = np.negative(first, dtype=np.float64)
+        sign = 1 if by and by[0] in self.lowest_first else -1
+        keys = np.multiply(first, sign, dtype=np.float64)
         # Written so that all rows stay if fewer than `n` have a defined value.
-        contenders = ~(falling > np.partition(falling, n - 1)[n - 1])
+        contenders = ~(keys > np.partition(keys, n - 1)[n - 1])
         return self.take(np.flatnonzero(contenders)).sort(*by).head(n)
 
     def _sort_key(self, name: str) -> pl.Series:

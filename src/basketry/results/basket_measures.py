@@ -1,0 +1,116 @@
+"""The measures that need the baskets themselves, and not only the counts of a pattern."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from basketry.data.evidence import evidence_in
+from basketry.data.model import Transactions
+from basketry.engine.columns import Chunk, Ragged
+from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
+from basketry.query.ratios import times
+from basketry.results.measures import Floats, ratio
+from basketry.results.simpler_rules import improvement, improvement_p, joined
+
+BasketMeasure = Callable[[Chunk, Transactions], Any]
+
+
+def all_items(chunk: Chunk) -> Ragged:
+    """The items of each itemset, or of both sides of each rule, in any order."""
+    return chunk["items"] if "items" in chunk else joined(chunk["lhs"], chunk["rhs"])
+
+
+def adjusted_lift(chunk: Chunk, tx: Transactions) -> Floats:
+    """Lift among baskets of about the same size. Large baskets make any two items meet."""
+    return ratio(chunk["count"], evidence_in(tx).expected(chunk["lhs"], chunk["rhs"]))
+
+
+def customers(chunk: Chunk, tx: Transactions) -> Ints:
+    """How many known customers have a basket with the whole pattern."""
+    return _buyers(chunk, tx, anonymous=False)
+
+
+def witnesses_needed(total: int) -> float:
+    """The number of independent witnesses up to which `reliable_lift` is zero.
+
+    Its root is a number of standard errors. It grows with the data, as the number of rules that
+    get a chance to look good does.
+    """
+    return 2 * math.log(max(total, 1))
+
+
+def reliable_lift(chunk: Chunk, tx: Transactions) -> Floats:
+    """`adjusted_lift` less some standard errors, with each known customer as one witness."""
+    witnesses = chunk["count"] if tx.customers is None else _buyers(chunk, tx, anonymous=True)
+    return _discounted(chunk, tx, witnesses)
+
+
+def most_reliable_lift(chunk: Chunk, tx: Transactions) -> Floats:
+    """What `reliable_lift` would be if no customer came twice. It is far quicker."""
+    return _discounted(chunk, tx, chunk["count"])
+
+
+def _discounted(chunk: Chunk, tx: Transactions, witnesses: Ints) -> Floats:
+    # The relative standard error of a count of k is 1 / sqrt(k).
+    share = 1 - np.sqrt(ratio(witnesses_needed(tx.total), witnesses))
+    with np.errstate(invalid="ignore"):
+        return np.where(share > 0, adjusted_lift(chunk, tx) * share, 0)
+
+
+def _buyers(chunk: Chunk, tx: Transactions, *, anonymous: bool) -> Ints:
+    """`anonymous` counts each basket without a customer as a customer of its own."""
+    if tx.customers is None:
+        raise BasketryError(
+            "The measure customers needs to know whose each basket is. "
+            "Name that column with customer= when you read the data."
+        )
+    found = [np.empty(0, np.int64)]
+    for rows in evidence_in(tx).rows(all_items(chunk)):
+        patterns, who = rows.owners(), tx.customers[rows.values]
+        weights = np.ones(len(who), np.int64) if tx.weights is None else tx.weights[rows.values]
+        visits = np.sort((patterns << 32 | who)[(who >= 0) & (weights > 0)])
+        firsts = visits[np.diff(visits, prepend=-1) != 0]
+        found.append(np.bincount(firsts >> 32, minlength=len(rows)))
+        if anonymous:
+            np.add.at(found[-1], patterns[who < 0], weights[who < 0])
+    return np.concatenate(found)
+
+
+def _item_counts(pick: np.ufunc, chunk: Chunk, tx: Transactions) -> Ints:
+    sets: Ragged = chunk["items"]
+    return np.asarray(pick.reduceat(tx.counts[sets.values], sets.offsets[:-1]))
+
+
+_commonest, _rarest = partial(_item_counts, np.maximum), partial(_item_counts, np.minimum)
+
+
+def _itemset_lift(chunk: Chunk, tx: Transactions) -> Floats:
+    """A pair's is rounded once, and so equals the lift of its rules."""
+    sets: Ragged = chunk["items"]
+    with np.errstate(all="ignore"):
+        independent = np.multiply.reduceat(tx.counts[sets.values] / tx.total, sets.offsets[:-1])
+        lift = chunk["count"] / tx.total / independent
+    pairs = np.flatnonzero(sets.lengths == 2)
+    first, second = (tx.counts[sets.values[sets.offsets[pairs] + place]] for place in (0, 1))
+    lift[pairs] = ratio(times(chunk["count"][pairs], tx.total), times(first, second))
+    return np.asarray(lift)
+
+
+ITEMSET_BASKET_MEASURES: Mapping[str, BasketMeasure] = {
+    "all_confidence": lambda chunk, tx: ratio(chunk["count"], _commonest(chunk, tx)),
+    "cross_support_ratio": lambda chunk, tx: ratio(_rarest(chunk, tx), _commonest(chunk, tx)),
+    "lift": _itemset_lift,
+    "customers": customers,
+}
+
+RULE_BASKET_MEASURES: Mapping[str, BasketMeasure] = {
+    "adjusted_lift": adjusted_lift,
+    "reliable_lift": reliable_lift,
+    "customers": customers,
+    "improvement": improvement,
+    "improvement_p": improvement_p,
+}
