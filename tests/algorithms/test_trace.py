@@ -195,4 +195,5 @@ def test_the_commands(tmp_path, capsys):
     assert "Rows 0, 3, with a threshold of 1." in run("trace --algorithm sampling --sample 0,3")
     lines = run("compare --algorithms apriori,partition --format csv")
     assert [line.split(",")[1:4:2] for line in lines[1:]] == [["18", "4"], ["18", "2"]]
+    assert len(run("compare --algorithms auto,eclat")[3].split()) == 3  # It has only a time.
     assert len(run("itemsets --algorithm dic --interval 2 --format csv")) == 19

@@ -10,12 +10,10 @@ from basketry.errors import BasketryError
 
 _GROUP = Group("Algorithm", sort_key=5)
 
-Name = Literal[
-    "auto", "apriori", "dhp", "partition", "sampling", "dic", "fpgrowth", "eclat", "charm"
-]
+Name = Literal["apriori", "dhp", "partition", "sampling", "dic", "fpgrowth", "eclat", "charm"]
 
 Algorithm = Annotated[
-    Name | None,
+    Literal["auto", Name] | None,
     Parameter(group=_GROUP, help="A classical method, in place of the faster default search."),
 ]
 

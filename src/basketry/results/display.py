@@ -89,6 +89,8 @@ class Listing:
 
 def cell_text(value: Any) -> str:
     """A number, a label, a set of labels or a sequence of sets, as a table shows it."""
+    if value is None:
+        return ""
     if isinstance(value, list):
         return _pattern_text(value)
     if isinstance(value, float):
