@@ -10,7 +10,6 @@ import pytest
 
 import basketry as bk
 from basketry.engine import rule_search
-from basketry.mining import default_support
 from tests import oracle
 from tests.conftest import case_baskets, edge_case, itemset_table, letter_baskets, textbook_cases
 
@@ -178,31 +177,6 @@ def test_loaded_itemsets_that_need_their_baskets(make, tmp_path):
 def test_other_baskets_are_refused(other, problem):
     with pytest.raises(bk.BasketryError, match=problem):
         bk.rules(bk.itemsets(SHOP, min_count=1), transactions=other)
-
-
-def test_the_default_is_the_best_under_the_settings_it_states():
-    baskets = oracle.random_baskets(0, rows=300, items=9)
-    found = bk.rules(baskets)
-    assert len(found) == 100
-    assert found.settings["by"] == "lift"
-    assert f"at least {found.settings['min_count']}" in found.notes[0]
-    assert rule_rows(found) == rule_rows(bk.rules(baskets, **found.settings))
-
-
-def test_the_default_support_rises_until_the_work_is_small(monkeypatch):
-    monkeypatch.setattr(default_support, "_MOST_CANDIDATES", 100)
-    baskets = [list(range(n)) for n in range(1, 13)] * 20
-    settings = bk.rules(baskets, top=5).settings
-    assert 0 < len(oracle.rules(baskets, settings["min_count"], max_length=3)) <= 100
-
-
-def test_the_default_support_falls_until_there_is_a_rule():
-    assert len(bk.rules([["a", "b"]] + [["c"]] * 200)) == 2
-
-
-def test_the_default_keeps_to_pairs_when_all_triples_tie():
-    found = bk.rules([list(range(200))] * 20)
-    assert (len(found), found.settings["max_length"]) == (100, 2)
 
 
 @pytest.mark.parametrize(

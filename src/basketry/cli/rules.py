@@ -1,5 +1,10 @@
 """`basketry rules`."""
 
+from dataclasses import dataclass
+from typing import Literal
+
+from cyclopts import Group, Parameter
+
 import basketry as bk
 from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
 from basketry.cli.options import (
@@ -17,6 +22,25 @@ from basketry.cli.options import (
 from basketry.cli.output import checked, deliver
 
 
+@Parameter(name="*", group=Group("Selecting", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class Selecting:
+    negative: bool | None = None
+    """Find sides that avoid each other. The support threshold is then for each side."""
+
+    prune: Literal["redundant", "unproductive", "derivable"] | None = None
+    """Leave out rules no better than simpler ones, not significantly better, or off the basis."""
+
+    significance: float | None = None
+    """Keep the rules that are significant at this level, such as 0.05."""
+
+    correction: Literal["holm", "bonferroni", "bh", "none"] | None = None
+    """How to allow for the number of rules searched; holm unless given."""
+
+    diverse: bool | None = None
+    """Skip a rule whose items are all in better rules; on if no threshold or --by is given."""
+
+
 def rules(
     file: Source,
     /,
@@ -29,6 +53,7 @@ def rules(
     explain: Explain = False,
     top: Top = None,
     by: str | None = None,
+    selecting: Selecting | None = None,
     algorithm: Algorithm = None,
     tuning: Tuning | None = None,
     reading: Reading | None = None,
@@ -41,13 +66,13 @@ def rules(
         min_confidence: The least share of the baskets with the left side that hold the right.
         max_rhs: The most items on the right.
         template: The form of the rules, such as "age=*, income=* -> laptop".
-        by: The measure that --top ranks by; lift unless given.
+        by: The measure that --top ranks by; lift, or reliable_lift if no threshold is given.
     """
     output = checked(output, file)
     keywords = given(
-        limits, running, min_confidence=min_confidence, max_rhs=max_rhs, top=top, by=by
+        limits, selecting, running, min_confidence=min_confidence, max_rhs=max_rhs, top=top, by=by
     )
     keywords |= given(where=where, template=template, algorithm=algorithm) | tuning_keywords(tuning)
-    deliver(
-        bk.rules.stream(read(file, reading), **keywords), output, best_by="lift", explain=explain
-    )
+    stream = bk.rules.stream(read(file, reading), **keywords)
+    best_by = "fisher_p_negative" if keywords.get("negative") else "lift"
+    deliver(stream, output, best_by=None if keywords.get("diverse") else best_by, explain=explain)

@@ -1,5 +1,6 @@
 """The search for the rules of given itemsets, in steps that threads can share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -41,6 +42,9 @@ class RuleSearch:
     sides: Ints | None
     counter: SideCounter | None
 
+    rising_confidence: Callable[[], float] | None = None
+    """Asked before each step for a least confidence that may be above the task's."""
+
     @classmethod
     def of(cls, task: RuleTask, sides: Ints | None = None, baskets: RowIndex | None = None) -> Self:
         """`sides` has the flags LEFT and RIGHT for each item, if some may not stand on both.
@@ -66,6 +70,9 @@ class RuleSearch:
         return int(itemsets) / max(len(self.task.sets.counts), 1)
 
     def advance(self) -> Chunk | None:
+        if self.rising_confidence is not None:
+            least = max(self.task.min_confidence, self.rising_confidence())
+            self.task = self.task._replace(min_confidence=least)
         items = self.space.items
         most = _STEP_RULES + len(items)
         room = most * _ITEMS_PER_SIDE + len(items) ** 2

@@ -5,6 +5,7 @@ from typing import Any
 from basketry.errors import BasketryError
 from basketry.mining.itemsets import itemsets
 from basketry.mining.pairs import pairs
+from basketry.mining.rule_selection import Selection
 from basketry.mining.rules import rules
 from basketry.mining.streams import Stream, Verb
 from basketry.query.conditions import SIDES
@@ -15,7 +16,7 @@ from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules
 
 _VERBS: dict[str, Verb[..., Any]] = {"itemsets": itemsets, "rules": rules, "pairs": pairs}
-_ONLY_RULES = {"min_confidence", "max_rhs", "template", "by"}
+_ONLY_RULES = {"min_confidence", "max_rhs", "template", *Selection.__annotations__} - {"top"}
 
 
 def explain(data: Any, *, of: str | None = None, **options: Any) -> Explanation:
@@ -41,7 +42,9 @@ def _names_rules(options: dict[str, Any]) -> bool:
     if options.get("where") is None:
         return False
     named = {name.lower() for name in Source(options["where"]).names}
-    return bool(named & ({*SIDES, *Rules.measures} - set(Itemsets.measures)))
+    return bool(
+        named & ({*SIDES, *Rules.measures, *Rules.basket_measures} - set(Itemsets.measures))
+    )
 
 
 def explainable(stream: Stream[Any]) -> Stream[Any]:

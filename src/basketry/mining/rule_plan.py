@@ -1,6 +1,6 @@
 """A planned search for rules."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, no_lists
+from basketry.errors import BasketryError
 from basketry.mining.constrained_rules import narrowed_query
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
@@ -29,6 +30,21 @@ class RulePlan:
     method: Method | None = None
     constraint: Constraint | None = None
 
+    source: Callable[[Finder, int, RuleQuery], Generator[Chunk]] | None = None
+    """Makes the rules in another way than by splitting frequent itemsets."""
+
+    def __post_init__(self) -> None:
+        if self.source is not None and isinstance(self.origin, Itemsets):
+            raise BasketryError(
+                "negative=True and prune='derivable' mine itemsets of their own. "
+                "Pass the baskets in place of the itemsets."
+            )
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the default search finds the itemsets, and each is split."""
+        return self.method is None and self.source is None
+
     def family(self) -> Family:
         if isinstance(self.origin, Itemsets):
             return given_family(self.origin, self.min_count, self.query, self.resources)
@@ -37,20 +53,25 @@ class RulePlan:
         )
 
     def chunks(self) -> Generator[Chunk]:
-        found = find_rules(self.family(), self.query, self.resources)
+        if self.source is None or isinstance(self.origin, Itemsets):
+            found = find_rules(self.family(), self.query, self.resources)
+        else:
+            finder = Finder(self.origin, self.resources, method=self.method)
+            found = self.source(finder, self.min_count, self.query)
         yield from found if self.constraint is None else self.constraint.tested(found)
 
     def constrained(self, where: str | None) -> "RulePlan":
         """The plan with a `where` pushed into it."""
         if where is None:
             return self
-        tx = self.origin if isinstance(self.origin, Transactions) else None
-        constraint = Constraint.of(where, no_rules(self, None, "", ()), tx, self.min_count)
+        tx = self.origin if isinstance(self.origin, Transactions) and not self.source else None
+        constraint = Constraint.of(where, no_rules(self), tx, self.min_count)
         query = narrowed_query(self.query, constraint, mines=tx is not None)
         return replace(self, min_count=constraint.least_count, query=query, constraint=constraint)
 
 
-def no_rules(plan: RulePlan, top: int | None, by: str, notes: tuple[str, ...]) -> Rules:
+def no_rules(plan: RulePlan) -> Rules:
+    """The result of a plan without its rows."""
     origin, query = plan.origin, plan.query
     lists, counts = no_lists(len(origin.labels)), np.empty(0, np.int64)
     settings = {
@@ -59,8 +80,6 @@ def no_rules(plan: RulePlan, top: int | None, by: str, notes: tuple[str, ...]) -
         "min_length": query.min_length if query.min_length > 2 else None,
         "max_length": query.max_length,
         "max_rhs": query.max_rhs,
-        "top": top,
-        "by": by if top else None,
         "algorithm": plan.method and plan.method.name,
         "itemsets": origin.settings.get("kind") if isinstance(origin, Itemsets) else None,
     }
@@ -69,7 +88,6 @@ def no_rules(plan: RulePlan, top: int | None, by: str, notes: tuple[str, ...]) -
         origin.labels,
         origin.total,
         {name: value for name, value in settings.items() if value is not None},
-        notes,
         data=origin.data if isinstance(origin, Itemsets) else origin,
         attributes=origin.attributes,
         effort=None if plan.method is None else plan.method.effort,

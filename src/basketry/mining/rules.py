@@ -1,31 +1,20 @@
 """`rules`: association rules from baskets, or from itemsets that are already mined."""
 
-from collections.abc import Callable, Generator
-from dataclasses import replace
-from functools import partial
 from typing import Any, Unpack
 
 from basketry.algorithms.methods import MethodOptions, choose_method
-from basketry.engine.columns import Chunk
-from basketry.errors import BasketryError
-from basketry.mining.best import Best, best_of
-from basketry.mining.default_support import default_support
+from basketry.mining.default_rules import default_rules
 from basketry.mining.resources import Resources
-from basketry.mining.rule_advice import fitting, ways_out, why_empty
 from basketry.mining.rule_arguments import checked_query, origin_of, threshold_within
-from basketry.mining.rule_plan import RulePlan, no_rules
+from basketry.mining.rule_plan import RulePlan
+from basketry.mining.rule_selection import Selection
 from basketry.mining.streams import Stream, Verb
 from basketry.query.templates import with_template
 from basketry.query.thresholds import (
-    DEFAULT_TOP,
     count_threshold,
-    one_of,
-    whole_number,
 )
 from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules
-
-_DEFAULT_RANKING = "lift"
 
 
 @Verb
@@ -40,8 +29,13 @@ def rules(
     max_rhs: int | None = None,
     where: str | None = None,
     template: str | None = None,
+    negative: bool = False,
+    prune: str | None = None,
+    significance: float | None = None,
+    correction: str | None = None,
     top: int | None = None,
     by: str | None = None,
+    diverse: bool | None = None,
     algorithm: str = "auto",
     transactions: Any = None,
     threads: int | None = None,
@@ -51,8 +45,8 @@ def rules(
 ) -> Stream[Rules]:
     """Find the rules `lhs -> rhs`: baskets that hold `lhs` tend to hold `rhs` too.
 
-    With a support threshold the answer is complete. With none it is the best 100 rules above a
-    support that suits the data, which the result states.
+    With a support threshold the answer is complete. With none it is up to 100 strong and varied
+    rules that are likely to hold again, and the result states how they were chosen.
 
     Args:
         data: Transactions, anything that `transactions` reads without options, or itemsets.
@@ -64,8 +58,16 @@ def rules(
         max_rhs: The most items on the right.
         where: A condition on the sides and measures, such as "'jam' in rhs and lift > 2".
         template: The form of the rules, such as "age=*, income=* -> laptop".
+        negative: Find sides that avoid each other. The support threshold is then for each side.
+        prune: Leave out the rules that are "redundant" (no more confident than a simpler one),
+            "unproductive" (not significantly more) or "derivable" (from the minimal basis).
+        significance: Keep the rules that are significant at this level, such as 0.05.
+        correction: For the number of rules searched: "holm" (the default), "bonferroni", "bh"
+            (Benjamini-Hochberg) or "none".
         top: Keep only this many rules, best first.
-        by: The measure that `top` ranks by: lift (the default), confidence or support.
+        by: The measure that `top` ranks by: lift, or reliable_lift if no support is given.
+        diverse: Skip a rule whose items are all in better rules; the default if neither a support
+            nor `by` is given.
         algorithm: A classical method that finds the itemsets, such as "apriori".
         transactions: The baskets behind itemsets that were loaded from a file.
         threads: How many threads to use; all CPUs unless given.
@@ -80,44 +82,13 @@ def rules(
     """
     resources = Resources.of(threads, memory_limit, progress)
     query = checked_query(min_confidence, min_length, max_length, max_rhs)
-    top = None if top is None else whole_number("top", top)
-    ranking = one_of("by", _DEFAULT_RANKING if by is None else by, [*Rules.measures, "count"])
+    selection = Selection.of(negative, prune, significance, correction, top, by, diverse)
     origin = origin_of(data, transactions, resources)
     method, where = choose_method(algorithm, tuning, origin.labels), with_template(where, template)
     threshold = count_threshold(min_support, min_count, origin.total)
-    notes: tuple[str, ...] = ()
     if isinstance(origin, Itemsets):
         threshold = threshold_within(origin, threshold)
     elif threshold is None:
-        top = top or DEFAULT_TOP
-        narrowed = RulePlan(origin, 1, query, resources).constrained(where).query
-        threshold, limited = default_support(origin, narrowed, top, resources)
-        query = replace(query, max_length=limited.max_length)
-        notes = (
-            f"No support was given, so these are the best by {ranking} among rules of up to "
-            f"{query.max_length} items with a count of at least {threshold:,}. "
-            "For every rule, give min_support or min_count.",
-        )
-    if by is not None and top is None:
-        raise BasketryError(
-            f"by={by!r} ranks the rules for top, which is not given. "
-            f"Add top=100, or order all rules with .sort({by!r})."
-        )
-
-    plan = RulePlan(origin, threshold, query, resources, method)
-    empty = no_rules(plan, top, ranking, notes)
-    plan = plan.constrained(where)
-    chunks: Callable[[], Generator[Chunk]] = plan.chunks
-    if top is not None:
-        chunks = partial(
-            best_of, chunks, partial(Best, empty, top, ranking, resources.memory_limit)
-        )
-    stream = Stream(
-        empty,
-        chunks,
-        resources.memory_limit,
-        partial(ways_out, plan),
-        partial(why_empty, plan),
-        fitting=partial(fitting, plan, empty),
-    )
-    return stream if plan.constraint is None else plan.constraint.shown_in(stream)
+        plan = RulePlan(origin, 1, query, resources, method)
+        return default_rules(origin, plan, where, selection)
+    return selection.stream(RulePlan(origin, threshold, query, resources, method), where)

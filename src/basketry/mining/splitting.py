@@ -1,6 +1,6 @@
 """From a family of itemsets to its rules."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -45,6 +45,9 @@ class RuleQuery:
 
     itemsets: SetPlan | None = None
     """What a `where` demands of both sides together."""
+
+    rising_confidence: Callable[[], float] | None = None
+    """A confidence below which the caller has no more use for rules."""
 
     @property
     def shortest_needed(self) -> int:
@@ -142,4 +145,5 @@ def _search(family: Family, query: RuleQuery, resources: Resources) -> RuleSearc
         max_rhs=max_rhs,
     )
     baskets = None if tx is None else index_rows(tx.baskets, tx.weights, family.n_items)
-    return RuleSearch.of(task, query.sides, baskets)
+    search = RuleSearch.of(task, query.sides, baskets)
+    return replace(search, rising_confidence=query.rising_confidence)

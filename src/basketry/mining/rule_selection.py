@@ -1,0 +1,133 @@
+"""Which of the rules within the thresholds are wanted: pruned, significant, or the best."""
+
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from basketry.engine.columns import Chunk, take_rows
+from basketry.errors import BasketryError
+from basketry.mining.basis import basis_rules
+from basketry.mining.negative import negative_rules
+from basketry.mining.ranking import Ranking
+from basketry.mining.rule_advice import fitting, ways_out, why_empty
+from basketry.mining.rule_plan import RulePlan, no_rules
+from basketry.mining.significance import COLUMN, Significance
+from basketry.mining.streams import Stream
+from basketry.mining.top_rules import top_rules
+from basketry.query.thresholds import fraction, one_of, whole_number
+from basketry.results.corrections import CORRECTIONS
+from basketry.results.rules import Rules
+from basketry.results.simpler_rules import improves
+
+_PRUNINGS = ("redundant", "unproductive", "derivable")
+_RANKINGS = ("count", *Rules.measures, *Rules.basket_measures)
+USUAL_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The fields are keywords of `rules`, checked. None stands for one that was not given."""
+
+    negative: bool | None
+    prune: str | None
+    significance: float | None
+    correction: str | None
+    top: int | None
+    by: str | None
+    diverse: bool | None
+
+    @classmethod
+    def of(
+        cls, negative: Any, prune: Any, level: Any, correction: Any, top: Any, by: Any, diverse: Any
+    ) -> Self:
+        prune = None if prune is None else one_of("prune", prune, _PRUNINGS)
+        if negative and prune:
+            raise BasketryError(f"prune={prune!r} is for positive rules. Leave out negative=True.")
+        if level is not None or correction is not None or prune == "unproductive":
+            level = USUAL_LEVEL if level is None else fraction("significance", level)
+            correction = one_of("correction", correction or CORRECTIONS[0], CORRECTIONS)
+            if not 0 < level < 1:
+                raise BasketryError(f"significance must be a level such as 0.05, got {level:g}.")
+        top = None if top is None else whole_number("top", top)
+        by = None if by is None else one_of("by", by, _RANKINGS)
+        return cls(negative or None, prune, level, correction, top, by, diverse)
+
+    def stream(self, plan: RulePlan, where: str | None) -> Stream[Rules]:
+        """The search for these rules."""
+        source = negative_rules if self.negative else None
+        plan = replace(plan, source=basis_rules if self.prune == "derivable" else source)
+        ranking = self._ranking(len(plan.origin.labels))
+        empty = no_rules(plan)
+        chosen = {**vars(self), "by": ranking and ranking.by, "diverse": self.diverse or None}
+        settings = {name: value for name, value in chosen.items() if value is not None}
+        empty = replace(empty, settings={**empty.settings, **settings})
+        steps = self._steps(plan, empty)
+        if self.significance is not None:
+            empty = empty.with_chunk({**empty.chunk, COLUMN: np.empty(0)})
+        plan = plan.constrained(where)
+        rows = partial(_selected, steps)
+        stream = Stream(
+            empty,
+            partial(top_rules, plan, rows, ranking, empty) if ranking else partial(rows, plan),
+            plan.resources.memory_limit,
+            partial(ways_out, plan),
+            partial(self._why_empty, plan),
+            fitting=partial(fitting, plan, empty),
+        )
+        return stream if plan.constraint is None else plan.constraint.shown_in(stream)
+
+    def _ranking(self, n_items: int) -> Ranking | None:
+        if self.top is None and not self.diverse:
+            if self.by is not None:
+                raise BasketryError(
+                    f"by={self.by!r} ranks the rules for top, which is not given. "
+                    f"Add top=100, or order all rules with .sort({self.by!r})."
+                )
+            return None
+        by = self.by or ("fisher_p_negative" if self.negative else "lift")
+        lowest_first = by in Rules.lowest_first or bool(self.negative)
+        return Ranking(self.top or n_items + 1, by, lowest_first, bool(self.diverse))
+
+    def _steps(self, searched: RulePlan, model: Rules) -> list[Callable[[Chunk], Chunk]]:
+        steps: list[Callable[[Chunk], Chunk]] = []
+        test = "fisher_p_negative" if self.negative else "fisher_p"
+        if self.prune in ("redundant", "unproductive"):
+            tx = model.needed_data(f"prune={self.prune!r}")
+            steps.append(lambda chunk: take_rows(chunk, improves(chunk, tx)))
+            test = "improvement_p" if self.prune == "unproductive" else test
+        if self.significance is not None and self.correction is not None:
+            tester = Significance(self.significance, self.correction, test, searched, model)
+            steps.insert(0, tester.passing)
+        return steps
+
+    def _why_empty(self, plan: RulePlan) -> str:
+        with closing(plan.chunks()) as chunks:
+            has_rules = any(len(chunk["count"]) for chunk in chunks)
+        if has_rules and self.significance is not None:
+            better = "significantly better than the simpler ones"
+            return (
+                f"No rule is {better if self.prune == 'unproductive' else 'significant'} at "
+                f"significance={self.significance} with correction={self.correction!r}."
+            )
+        if has_rules:
+            return "No rule is more confident than the simpler ones, or than no left side at all."
+        if self.negative:
+            return (
+                f"No two sets with a count of at least {plan.min_count:,} each meet less often "
+                "than by chance. Lower min_support or min_count, and leave out min_confidence."
+            )
+        if self.prune == "derivable":
+            return "No generator and closed set make a rule within these thresholds and lengths."
+        return why_empty(plan)
+
+
+def _selected(steps: list[Callable[[Chunk], Chunk]], plan: RulePlan) -> Generator[Chunk]:
+    with closing(plan.chunks()) as chunks:
+        for chunk in chunks:
+            for step in steps:
+                chunk = step(chunk)
+            yield chunk

@@ -1,0 +1,81 @@
+"""The best rules by a measure, with thresholds that rise as good rules turn up.
+
+A rule that reaches the last of the best has some least confidence or count. The first goes into
+the running search. The second cannot, as itemsets are split only when all are known. So the search
+starts at a high count, and goes down only as far as a better rule could lie.
+"""
+
+import math
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from basketry.data.model import Transactions
+from basketry.engine.columns import Chunk
+from basketry.mining.ranking import Ranker, Ranking
+from basketry.mining.rule_plan import RulePlan
+from basketry.results.rules import Rules
+
+Rows = Callable[[RulePlan], Generator[Chunk]]
+
+# Keeps a bound safe from rounding.
+_MARGIN = 1 - 1e-9
+
+_AT_MOST_CONFIDENCE = "confidence confidence_lower added_value certainty all_confidence jaccard"
+_AT_MOST_LIFT = "lift lift_lower"
+
+# From a positive value of the measure and the least support.
+_LEAST_CONFIDENCE: Mapping[str, Callable[[float, float], float]] = {
+    **dict.fromkeys([*_AT_MOST_CONFIDENCE.split(), "improvement"], lambda value, _: value),
+    **dict.fromkeys(_AT_MOST_LIFT.split(), lambda value, support: value * support),
+    **dict.fromkeys(["cosine", "phi"], lambda value, _: value**2),
+    "kulczynski": lambda value, _: 2 * value - 1,
+    "conviction": lambda value, _: 1 - 1 / value,
+    "laplace": lambda value, _: value * (value > 0.5),
+}
+
+# From a positive value of the measure and the total.
+_LEAST_COUNT: Mapping[str, Callable[[float, int], float]] = {
+    **dict.fromkeys(["count", "customers"], lambda value, _: value),
+    **dict.fromkeys(["support", "leverage"], lambda value, total: value * total),
+}
+
+
+def top_rules(plan: RulePlan, rows: Rows, ranking: Ranking, empty: Rules) -> Generator[Chunk]:
+    """`rows` gives the rules of a plan that are wanted."""
+    for min_count in _falling_counts(plan, ranking):
+        ranker = Ranker(ranking, empty, plan.resources.memory_limit)
+        best = ranker.best_of(rows(_rising(replace(plan, min_count=min_count), ranking, ranker)))
+        if min_count == plan.min_count or _least_count(ranking, ranker, empty) >= min_count:
+            yield best
+            return
+
+
+def _least_count(ranking: Ranking, ranker: Ranker, empty: Rules) -> int:
+    return math.ceil(_LEAST_COUNT[ranking.by](max(ranker.bar, 0), empty.total) * _MARGIN)
+
+
+def _falling_counts(plan: RulePlan, ranking: Ranking) -> Generator[int]:
+    """Steps start small, since dense data has all its rules just below the commonest items."""
+    tx = plan.origin
+    is_bounded = ranking.by in _LEAST_COUNT and not ranking.lowest_first
+    if is_bounded and isinstance(tx, Transactions) and plan.is_plain and len(tx.labels) > 1:
+        count = int(np.partition(tx.counts, -2)[-2])
+        step = count // 128 + 1
+        while (count := max(count - step, count * 3 // 5)) > plan.min_count:
+            yield count
+            step *= 2
+    yield plan.min_count
+
+
+def _rising(plan: RulePlan, ranking: Ranking, ranker: Ranker) -> RulePlan:
+    least = _LEAST_CONFIDENCE.get(ranking.by)
+    if least is None or ranking.lowest_first:
+        return plan
+    support = plan.min_count / max(plan.origin.total, 1)
+
+    def floor() -> float:
+        return least(ranker.bar * _MARGIN, support) * _MARGIN if ranker.bar > 0 else 0.0
+
+    return replace(plan, query=replace(plan.query, rising_confidence=floor))
