@@ -11,6 +11,7 @@ import pytest
 
 import basketry as bk
 from basketry.cli.process import run
+from basketry.mining import top_sequences
 from tests.conftest import edge_case
 
 ZAKI = """\
@@ -94,6 +95,12 @@ def test_items_of_one_moment_are_one_event_in_any_row_order():
     expected = table([[["pc", "mouse"], "ink"], ["pc", "mouse", "ink"]])
     assert table(visits()) == table(visits(VISITS.reverse())) == expected
     assert expected["pc>mouse"] == expected["mouse pc"] == 1
+
+
+def test_categories_and_a_part_of_the_customers():
+    tx = visits(taxonomy={"pc": "device", "mouse": "device", "ink": "supply"})
+    assert table(tx.at_level(1), min_count=2) == {"device": 2, "device>supply": 2, "supply": 2}
+    assert len(bk.histories(tx.take(tx.customers == 1))) == 1
 
 
 def test_resolution_merges_days_and_weeks_from_monday():
@@ -243,6 +250,14 @@ def test_rules_find_the_planted_follow_ups():
     best = bk.sequence_rules(tx, min_support=0.01, max_gap=1, max_length=2).best(4, "own_lift")
     pairs = {(rule["lhs"][0][0], *rule["rhs"]) for rule in best}
     assert pairs == {(one.first, one.then) for one in bk.example.FOLLOW_UPS}
+
+
+def test_rules_without_a_threshold(monkeypatch):
+    assert bk.sequence_rules([["a", "b"], *([n] for n in "cdefghijk")])["count"].to_list() == [1]
+    monkeypatch.setattr(top_sequences, "_MOST_RULES", 1)
+    rows = ["ab"] * 40 + ["cd"] * 30 + ["ef"] * 20 + ["gh"] * 15 + ["ij"] * 12
+    assert bk.sequence_rules(rows, top=1).settings["min_count"] == 15
+    assert bk.sequence_rules(rows, top=1, where="count < 15")["rhs"].to_list() == [["j"]]
 
 
 def test_results_survive_files(tmp_path):

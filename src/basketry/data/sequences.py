@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry.data.encoding import group
 from basketry.data.files import is_file
 from basketry.data.histories import (
     NEEDS_COLUMNS,
@@ -88,9 +89,10 @@ def _from_transactions(tx: Transactions) -> Histories:
             "Read the data without `weight`."
         )
     known = np.flatnonzero(tx.customers >= 0)
-    order = known[np.lexsort((tx.times[known], tx.customers[known]))]
-    row_starts = np.flatnonzero(np.diff(tx.customers[order], prepend=-1))
-    visits = Ragged(np.append(row_starts, len(order)), tx.baskets[order])
+    by_time = known[np.argsort(tx.times[known])].astype(np.int32)
+    owned = group(tx.customers[by_time], by_time, int(tx.customers.max(initial=-1)) + 1)
+    order, has_baskets = owned.values, np.append(True, owned.lengths > 0)
+    visits = Ragged(owned.offsets[has_baskets], tx.baskets[order])
     data = timed_histories(visits, tx.labels, tx.times[order], tx.time_unit)
     unknown = len(tx.baskets) - len(known)
     notes = (f"Baskets left out for want of a customer: {unknown:,}.",) if unknown else ()

@@ -81,6 +81,11 @@ class SequenceRequest(Generic[Result]):
         return False
 
     @property
+    def selects(self) -> bool:
+        """Whether rows are tested after the search has found them."""
+        return self.where is not None or "min_confidence" in self.empty.settings
+
+    @property
     def _is_for_rules(self) -> bool:
         return isinstance(self.empty, SequenceRules)
 

@@ -40,7 +40,7 @@ def maximal_threshold(request: SequenceRequest[SequencePatterns], top: int) -> i
     """A high count at which there are `top` maximal patterns, or else 1."""
     # Maximal patterns are closed, so each threshold that is tried has few enough of them.
     closed, n_closed = replace(request, plan=replace(request.plan, kind=CLOSED)), top
-    while (threshold := _last_count(closed, n_closed)) > 1:
+    while (threshold := _commonest_down_to(closed, n_closed)[0]) > 1:
         if request.at(threshold).has_rows(top):
             break
         n_closed *= 3
@@ -49,22 +49,27 @@ def maximal_threshold(request: SequenceRequest[SequencePatterns], top: int) -> i
 
 def rule_threshold(request: SequenceRequest[SequenceRules], top: int) -> int:
     """A low count that leaves few rules to measure, and if possible `top` that are wanted."""
-    plan = replace(request.plan, min_count=trusted_count(request.empty.total))
-    patterns = SequenceRequest.of(SequencePatterns, plan, {})
-    affordable = min(_RULE_WORK // max(len(plan.data.sequences.values), 1), _MOST_RULES)
-    for n_patterns in (affordable, 8 * affordable):
-        threshold = _last_count(patterns, max(n_patterns, 4 * top))
-        if threshold == plan.min_count or request.at(threshold).has_rows(top):
-            break
-    while threshold > 1 and not patterns.at(threshold).has_rows(1):
-        threshold //= 2
-    return threshold
+    n_events = max(len(request.plan.data.sequences.values), 1)
+    n_patterns = max(min(_RULE_WORK // n_events, _MOST_RULES), 4 * top)
+    lowest, retries = trusted_count(request.empty.total), 1
+    while True:
+        patterns = SequenceRequest.of(SequencePatterns, request.at(lowest).plan, {})
+        threshold, rows = _commonest_down_to(patterns, n_patterns)
+        n_rules = np.count_nonzero(rows["sequence"].lengths > 1)
+        if threshold == lowest and not n_rules and lowest > 1:
+            lowest //= 2
+        elif threshold == lowest or not retries:
+            return threshold
+        elif n_rules < top or (request.selects and not request.at(threshold).has_rows(top)):
+            n_patterns, retries = 8 * n_patterns, retries - 1
+        else:
+            return threshold
 
 
-def _last_count(request: SequenceRequest[SequencePatterns], top: int) -> int:
-    """The count of the last of the commonest, or the threshold if there are fewer patterns."""
-    counts = next(commonest(request, top))["count"]
-    return int(counts[-1]) if len(counts) == top else request.plan.min_count
+def _commonest_down_to(request: SequenceRequest[SequencePatterns], top: int) -> tuple[int, Chunk]:
+    """The commonest, after the count of the last; or after the threshold, if there are fewer."""
+    rows = next(commonest(request, top))
+    return int(rows["count"][-1]) if count_rows(rows) == top else request.plan.min_count, rows
 
 
 def _ladder(plan: SequencePlan, top: int) -> Iterator[int]:

@@ -48,7 +48,10 @@ STATUS = record_type(
     "stamp",  # A number that grows, so that tallies need no clearing.
 )
 
-STRETCH = record_type("start", "stop", "row", "base_key", "limit", "shift")
+# There may be two for each event, so they are narrow.
+STRETCH = np.dtype(
+    [(name, "i4") for name in ("start", "stop", "row", "base_key", "limit", "shift")]
+)
 
 TALLY = record_type("row", "count", "size", "place")
 
