@@ -68,14 +68,14 @@ def _measure(call: Call, warm_up: Call, sender: Connection) -> None:
     timed(warm_up)
     if _STATUS.exists():
         _STATUS.with_name("clear_refs").write_text("5")  # Sets the peak to the present size.
-    before = _peak_bytes()
+    before = peak_bytes()
     sender.send("warm")
     seconds, found = timed(call, time.process_time)
-    sender.send(Trial(seconds, found, _peak_bytes() - before if before else None))
+    sender.send(Trial(seconds, found, peak_bytes() - before if before else None))
     time.sleep(_WALL_SECONDS)  # The parent reads this process's size until it has the message.
 
 
-def _peak_bytes() -> int:
+def peak_bytes() -> int:
     if not _STATUS.exists():
         return 0
     return int(_STATUS.read_text().partition("VmHWM:")[2].split()[0]) * 1024
