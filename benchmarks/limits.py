@@ -33,7 +33,7 @@ from benchmarks.tables import Table, megabytes, print_machine, seconds
 
 CHESS = DATA / "baskets" / "chess.dat.gz"
 CAP = 4_000_000_000
-STREAM_COUNT = 800
+STREAM_COUNT = 790
 TINY = [["tea", "jam"], ["tea", "jam"], ["tea"]]
 
 Row = tuple[str, bool]

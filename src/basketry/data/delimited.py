@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import polars as pl
@@ -19,6 +19,10 @@ from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
 from basketry.errors import BasketryError
 
 _HEAD_BYTES = 2**18
+# Whole files are split in blocks, which bounds the memory and lets Ctrl-C act.
+_BLOCK_BYTES = 2**22
+_BLOCK_ROWS = 20_000
+_TITLE_ROWS = 5
 _SEPARATORS = "\t;|,"  # In order of preference: a comma often stands inside a number or a name.
 _SPACES = " "
 _WHOLE_LINES = "\x1f"  # A separator that no text has.
@@ -83,7 +87,7 @@ class TextFile:
         return head if len(data) < limit else head[: head.rfind("\n")]
 
     def _unfenced(self, fence: re.Match[str]) -> bytes:
-        """What stands within a Markdown fence, below a remark that keeps the numbers of its rows."""
+        """What stands within a Markdown fence, below a remark that keeps rows in place."""
         inside, _, after = self.text()[fence.end() :].partition(f"\n{fence[1]}")
         if after.strip():
             raise BasketryError(
@@ -143,8 +147,8 @@ class TextFile:
         # Polars wants strict quoting. The csv module also takes 12" pizza, and locates faults.
         tidy = io.StringIO("\n" * self.skipped)
         tidy.seek(self.skipped)
-        rows = self._parsed(self.text().split("\n", self.skipped)[-1])
-        csv.writer(tidy, lineterminator="\n").writerows(rows)
+        for rows in self._parsed(self.text().split("\n", self.skipped)[-1]):
+            csv.writer(tidy, lineterminator="\n").writerows(rows)
         return self._scan(tidy.getvalue().encode(), ",", first_row, width, positions)
 
     def _scan(
@@ -175,30 +179,39 @@ class TextFile:
             )
         return frame.drop(names[-1])
 
-    def _parsed(self, text: str) -> Rows:
+    def _parsed(self, text: str) -> Iterator[Rows]:
+        """The rows, in blocks."""
         if self.separator != _SPACES:
             mark = re.escape(self.separator)
             text = re.sub(f'(?<!")" +(?={mark}|\r?\n|$)', '"', text)
-        rows: Rows = []
-        try:
-            rows.extend(_cells(io.StringIO(text, newline=""), self.separator, strict=True))
-        except csv.Error:
-            raise BasketryError(
-                f"Row {self.skipped + len(rows) + 1:,} of {self.name} has a quote that is not "
-                'closed at the end of its cell. Close it, and write a quote in a cell as "".'
-            ) from None
-        return rows
+        reader = _cells(io.StringIO(text, newline=""), self.separator, strict=True)
+        for done in count(self.skipped, _BLOCK_ROWS):
+            rows: Rows = []
+            try:
+                rows.extend(islice(reader, _BLOCK_ROWS))
+            except csv.Error:
+                raise BasketryError(
+                    f"Row {done + len(rows) + 1:,} of {self.name} has a quote that is not closed "
+                    'at the end of its cell. Close it, and write a quote in a cell as "".'
+                ) from None
+            if not rows:
+                return
+            yield rows
 
-    def row_cells(self) -> pl.Series:
+    def row_cells(self) -> Iterator[pl.Series]:
         text = self.text().split("\n", self.skipped)[-1]
         if self.separator == _SPACES:
             text = text.replace("\t", " ")
             if any(mark in text for mark in "#%@"):
                 text = re.sub(f"(?m){_REMARK}.*", "", text)
         if '"' in text:
-            return pl.Series("items", self._parsed(text), pl.List(pl.String))
+            for rows in self._parsed(text):
+                yield pl.Series("items", rows, pl.List(pl.String))
+            return
         lines = pl.Series("items", [text.removesuffix("\n")]).str.split("\n").explode()
-        return lines.str.split(self.separator)
+        step = max(len(lines) * _BLOCK_BYTES // max(len(text), 1), _TITLE_ROWS)
+        for start in range(0, len(lines), step):
+            yield lines.slice(start, step).str.split(self.separator)
 
 
 def _cells(lines: io.StringIO, separator: str, *, strict: bool) -> Iterator[list[str]]:
@@ -208,5 +221,5 @@ def _cells(lines: io.StringIO, separator: str, *, strict: bool) -> Iterator[list
 def _fitness(mark: str, lines: list[str]) -> tuple[float, bool]:
     """In how many lines a separator stands, and whether it gives them equal widths."""
     counts = Counter(line.count(mark) for line in lines)
-    regular = max(n for count, n in counts.items() if count) >= 0.9 * len(lines)
+    regular = max(n for marks, n in counts.items() if marks) >= 0.9 * len(lines)
     return (len(lines) if regular else len(lines) - counts[0]), regular

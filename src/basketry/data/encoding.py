@@ -17,6 +17,7 @@ MISSING = -1
 """The code of an empty cell."""
 
 _BLOCK = 2**16  # NumPy widens indices before it uses them. A block of them stays in the cache.
+_SLICE = 2**20  # So many cells are hashed in a fraction of a second.
 _TABLE_TYPES = (pl.Int32, pl.Int64, pl.UInt32)  # Close values of these index a table, unhashed.
 _DIGITS = 20  # Runs of digits are padded to this width, which holds any 64-bit number.
 
@@ -82,7 +83,7 @@ def _plain_integers(texts: pl.Series) -> pl.Series | None:
     """The texts as numbers, if no two of them (like 7, 07 and +7) could be the same number."""
     if len(texts) < _BLOCK or texts[:100].cast(pl.Int64, strict=False).has_nulls():
         return None
-    numbers = texts.cast(pl.Int64, strict=False)
+    numbers = _cast(texts, pl.Int64())
     return (
         numbers if numbers.null_count() == texts.null_count() and str(texts.min()) >= "1" else None
     )
@@ -91,7 +92,7 @@ def _plain_integers(texts: pl.Series) -> pl.Series | None:
 def _coded_cells(column: pl.Series) -> Coded:
     if column.dtype == pl.String:
         categories = pl.Categorical(pl.Categories.random())
-        column = column.cast(categories)  # The categories last only as long as this column.
+        column = _cast(column, categories)  # The categories last only as long as this column.
         codes = _as_codes(column.to_physical())
         numbers = pl.int_range(codes.max(initial=MISSING) + 1, dtype=pl.UInt32, eager=True)
         return Coded(codes, numbers.cat.to(categories).cast(pl.String).alias(column.name))
@@ -117,6 +118,12 @@ def _coded_cells(column: pl.Series) -> Coded:
     return Coded(_as_codes(found), values)
 
 
+def _cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Null where a text does not convert. Ctrl-C acts between the slices."""
+    starts = range(0, max(len(texts), 1), _SLICE)
+    return pl.concat([texts.slice(start, _SLICE).cast(dtype, strict=False) for start in starts])
+
+
 def _as_codes(numbers: pl.Series) -> Ints:
     return numbers.cast(pl.Int32).fill_null(MISSING).to_numpy()
 
@@ -128,8 +135,12 @@ def label_order(labels: pl.Series) -> Ints:
     label = pl.col("label")
     if labels.str.contains("^(0|[1-9][0-9]{0,17})$").all():
         return labels.cast(pl.Int64).arg_sort().to_numpy()
-    padded = label.str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
-    key = padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1")
+    # Most codes have digits only at their end, where padding needs no slow regular expression.
+    stem = label.str.strip_chars_end("0123456789")
+    digits = label.str.strip_prefix(stem)
+    end = pl.when(digits != "").then(digits.str.strip_chars_start("0").str.zfill(_DIGITS))
+    padded = stem.str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
+    key = padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1") + end.fill_null("")
     return labels.to_frame("label").select(pl.arg_sort_by(key, label)).to_series().to_numpy()
 
 

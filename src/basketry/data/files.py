@@ -120,8 +120,8 @@ class Sheet:
     def load(self, first_row: int, width: int, positions: list[int]) -> pl.DataFrame:
         return self._cells[first_row:, positions]
 
-    def row_cells(self) -> pl.Series:
-        return self._cells.select(pl.concat_list(pl.all()).alias("items")).to_series()
+    def row_cells(self) -> Iterator[pl.Series]:
+        yield self._cells.select(pl.concat_list(pl.all()).alias("items")).to_series()
 
     def has(self, names: list[str]) -> bool:
         header = self.rows[find_header(self.rows, names)]

@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from basketry.data.model import Origin
 from basketry.data.numbers import read_either_way
 from basketry.data.options import Options, listed
 from basketry.data.tables import Grid, Lines, name_key, trimmed
-from basketry.engine.columns import Ragged
+from basketry.engine.columns import Ragged, concat_columns
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
@@ -57,6 +57,18 @@ def flatten(lists: pl.Series) -> tuple[Ragged, pl.Series]:
     return Ragged.from_lengths(lengths, np.require(items.codes, requirements="W")), items.values
 
 
+def _flatten_blocks(blocks: Iterable[pl.Series]) -> tuple[Ragged, pl.Series]:
+    """As `flatten`, for a column that comes in parts."""
+    parts, labels = zip(*map(flatten, blocks), strict=True)
+    if len(parts) == 1:
+        return parts[0], labels[0]
+    merged = factorize(pl.concat(labels))
+    tables = np.split(merged.codes, np.cumsum(list(map(len, labels)))[:-1])
+    for part, table in zip(parts, tables, strict=True):
+        part.values[:] = look_up(table, part.values)
+    return concat_columns(parts), merged.values
+
+
 def entries_of(baskets: Ragged, labels: pl.Series) -> Entries:
     return Entries(baskets.owners(), Coded(baskets.values, labels))
 
@@ -91,8 +103,11 @@ def bare_baskets(
     """Baskets and labels from files with no header, where every cell is an item."""
     titles = [title_rows(grid.rows) for grid in grids]
     origin.drop(sum(titles), "title rows")
-    rows = [grid.row_cells()[skipped:] for grid, skipped in zip(grids, titles, strict=True)]
-    cells, labels = flatten(pl.concat(rows))
+    cells, labels = _flatten_blocks(
+        block if number else block[skipped:]
+        for grid, skipped in zip(grids, titles, strict=True)
+        for number, block in enumerate(grid.row_cells())
+    )
     origin.lines = len(cells)
     cells = cells.keep_values(cells.values != MISSING)
     filled = cells.lengths > 0

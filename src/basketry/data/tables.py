@@ -1,7 +1,7 @@
 """Sources with named columns, and the lines that are loaded from them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from statistics import median_high
@@ -34,8 +34,8 @@ class Grid(Protocol):
     def load(self, first_row: int, width: int, positions: list[int]) -> pl.DataFrame:
         """Some columns from `first_row` on, with a row for each row of the source."""
 
-    def row_cells(self) -> pl.Series:
-        """The cells of each row, as a list of text."""
+    def row_cells(self) -> Iterator[pl.Series]:
+        """The cells of each row as a list of text, in blocks. The first holds any title."""
 
 
 def name_key(name: str) -> str:

@@ -43,7 +43,10 @@ class _Numbers:
     def extend(self, values: Ints, growth: float, shift: int = 0) -> None:
         end, dtype = self.size + len(values), np.promote_types(self._store.dtype, values.dtype)
         if end > len(self._store) or dtype != self._store.dtype:
-            grown = np.empty(int(end * growth), dtype)
+            try:
+                grown = np.empty(int(end * growth), dtype)
+            except MemoryError:  # The limit is above what the system lets us reserve.
+                grown = np.empty(int(end * _HEADROOM), dtype)
             grown[: self.size] = self._store[: self.size]
             self._store = grown
         if shift:

@@ -7,7 +7,8 @@ table (labels and attributes) is a small Parquet file of its own inside it, so t
 import base64
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from typing import Any, BinaryIO
 
@@ -40,10 +41,21 @@ def write_parquet(model: Patterns, batches: Iterable[Patterns], file: BinaryIO) 
         write_page_checksum=True,
         write_batch_size=1 << 14,
     ) as writer:
-        for batch in batches:
-            writer.write_table(_table(batch))
+        _overlapped(writer.write_table, map(_table, batches))
         header = _header(model)
         writer.add_key_value_metadata({HEADER_KEY: header, CHECKSUM_KEY: checksum(header)})
+
+
+def _overlapped(write: Callable[[Any], None], tables: Iterable[Any]) -> None:
+    """Write each table on a second thread, while the search finds the next."""
+    with ThreadPoolExecutor(1) as thread:
+        writing = None
+        for table in tables:
+            if writing is not None:
+                writing.result()
+            writing = thread.submit(write, table)
+        if writing is not None:
+            writing.result()
 
 
 def checksum(header: bytes) -> bytes:
