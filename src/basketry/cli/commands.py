@@ -13,6 +13,7 @@ COMMANDS = (
     "inspect",
     "sequences",
     "show",
+    "report",
     "trace",
     "compare",
     "example",

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from basketry.algorithms.job import Effort
+    from basketry.report.page import Report
 
 _ROWS_SHOWN = 10
 _SHOWN_IN_FULL = 30
@@ -246,13 +247,34 @@ class Patterns:
         )
 
     def write(self, path: FilePath) -> None:
-        """Save to a .parquet, .csv, .csv.gz, .tsv or .jsonl file, whole or not at all.
+        """Save to a file, whole or not at all, in the format that its name ends in.
 
-        `basketry.load` restores a result from Parquet.
+        That is .parquet, .csv, .csv.gz, .tsv, .jsonl, .xlsx, .graphml or .pmml. `basketry.load`
+        restores a result from Parquet or PMML.
         """
         from basketry.results.writing import write_file
 
         write_file(self, [self.chunk], path)
+
+    def report(
+        self,
+        path: FilePath | None = None,
+        *,
+        title: str | None = None,
+        by: str | None = None,
+        max_rules: int | None = None,
+    ) -> "Report":
+        """A web page for exploring the rules, which works offline and shows in a notebook.
+
+        Args:
+            path: An .html file to write it to.
+            title: The page's heading.
+            by: The measure that ranks the rules.
+            max_rules: The most rules in the page, best first; 100,000 unless given.
+        """
+        from basketry.report.page import report
+
+        return report(self, path, title=title, by=by, max_rules=max_rules)
 
     def headline(self, rows: int) -> str:
         """One line on a search that found so many rows: their number, the total, the settings."""

@@ -1,0 +1,89 @@
+"""The data inside a report: tables of rules as columns, and the items that they name."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from basketry.data.encoding import MISSING
+from basketry.engine.columns import Ragged
+from basketry.engine.spans import Ints
+from basketry.mining.rules import rules as mine_rules
+from basketry.printable import printable
+from basketry.report.choosing import findings, ranked
+from basketry.report.tree import Tree
+from basketry.results.rules import Rules
+from basketry.results.wording import json_labels
+
+_FINDINGS = 6
+_SIDES = ("lhs", "rhs")
+_COUNTS = ("count", "lhs_count", "rhs_count")
+_MOST_GROUP_RULES = 20_000
+
+
+class _Table(NamedTuple):
+    level: str
+    rules: Rules
+    """Best first."""
+    nodes: Ints
+    """The node of each item code."""
+    remark: str
+
+
+def payload(result: Rules, max_rules: int, by: str | None) -> dict[str, Any]:
+    """What the page's script reads. The last table is the result itself."""
+    tree, (shown, ranking) = Tree.of(result), ranked(result, max_rules, by)
+    remark = f"Ranked by {ranking}."
+    if len(shown) < len(result):
+        remark = f"This page holds the best {len(shown):,} of {len(result):,} rules, by {ranking}."
+    taxonomy = result.data and result.data.taxonomy
+    own = _Table(taxonomy.levels[-1] if taxonomy else "item", shown, tree.nodes, remark)
+    tables = [*(_group_table(result, *level) for level in tree.levels.items() if result), own]
+    used = [table.nodes[table.rules.chunk[side].values] for table in tables for side in _SIDES]
+    kept = tree.with_groups(np.unique(np.concatenate(used)))
+    labels, parents = tree.labels.gather(kept), tree.parents[kept]
+    return {
+        "total": int(result.total),
+        "labels": [printable(label) or '""' for label in labels.cast(pl.String)],
+        "json": json_labels(labels).to_list(),
+        "parents": np.where(parents == MISSING, -1, np.searchsorted(kept, parents)).tolist(),
+        "tables": [_columns(table, kept) for table in tables],
+        "findings": findings(shown, _FINDINGS),
+    }
+
+
+def _group_table(result: Rules, level: str, standing: Ints) -> _Table:
+    """The rules from one group to another that are as frequent as the result's."""
+    assert result.data is not None
+    least, groups = int(result.chunk["count"].min()), result.data.recode(pl.Series(standing))
+    options = {"max_length": 2, "top": _MOST_GROUP_RULES + 1, "by": "lift_lower"}
+    found = mine_rules(groups, min_count=least, progress=False, **options)  # type: ignore[arg-type]
+    shown, ranking = ranked(found, _MOST_GROUP_RULES, None)
+    which = "All" if len(shown) == len(found) else f"The best {len(shown):,}"
+    remark = (
+        f"{which} rules from one {level} to another that hold in {least:,} baskets or more, "
+        f"ranked by {ranking}."
+    )
+    return _Table(level, shown, groups.labels.to_numpy(), remark)
+
+
+def _columns(table: _Table, kept: Ints) -> dict[str, Any]:
+    rules = table.rules
+
+    def side(sets: Ragged) -> dict[str, Any]:
+        nodes = np.searchsorted(kept, table.nodes[sets.values])
+        return {"lengths": sets.lengths.tolist(), "nodes": nodes.tolist()}
+
+    extra = (rules[name] for name in rules.columns if name not in Rules.standard_columns)
+    return {
+        "level": table.level,
+        "remark": table.remark,
+        **{name: side(rules.chunk[name]) for name in _SIDES},
+        **{name: rules.chunk[name].tolist() for name in _COUNTS},
+        # As text, because JSON has no infinity.
+        "extra": [
+            [column.name, column.cast(pl.String).to_list()]
+            for column in extra
+            if column.dtype.is_numeric()
+        ],
+    }
