@@ -95,7 +95,7 @@ def test_split_searches_match_the_oracle_in_one_order(kind, tiny_steps, monkeypa
 @pytest.mark.parametrize("seed", range(4))
 def test_sparse_data_matches_the_subsets_of_its_baskets(seed, tiny_steps):
     """Here frames are held as rows. Baskets are short, so their subsets can be listed."""
-    baskets = sparse_baskets(seed, 3000, 1500)
+    baskets = sparse_baskets(seed, [3000, 12000][seed // 2], 1500)
     weights = oracle.random_weights(seed, len(baskets)) if seed % 2 else None
     tx, counts = as_data(baskets, weights), {}
     for basket, weight in zip(baskets, weights or [1] * len(baskets), strict=True):

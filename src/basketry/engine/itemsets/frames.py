@@ -5,11 +5,11 @@ from basketry.engine.compiling import inline
 from basketry.engine.itemsets.rows import (
     fill_rows,
     fill_table,
-    holders_of,
-    mark_places,
-    measure_rows,
+    most_words,
+    renumber_picked,
     rows_in,
     store_size,
+    table_is_cheaper,
 )
 from basketry.engine.itemsets.state import (
     AS_ROWS,
@@ -17,7 +17,6 @@ from basketry.engine.itemsets.state import (
     Frame,
     Goal,
     Node,
-    Rows,
     Scratch,
     Stack,
     column_counts,
@@ -35,27 +34,29 @@ _COUNT_BITS = 20
 
 
 @inline
-def open_frame(
-    goal: Goal, stack: Stack, store: Ints, rows: Rows, child: int, node: Node, scratch: Scratch
-) -> bool:
+def open_frame(goal: Goal, stack: Stack, store: Ints, node: Node, scratch: Scratch) -> bool:
     """Build the node's frame above its parent's, in `store` if as rows. False if out of room."""
     arena, parent, frame = stack.arena, stack.frames[node.depth], stack.frames[node.depth + 1]
     _order_columns(goal, column_items(arena, parent), node, scratch)
     frame.length, frame.n_optional = node.length, node.n_optional
     frame.n_candidates = frame.end_child = node.n_chosen
     frame.n_columns, frame.next_child = node.n_chosen + node.n_barred, 0
-    frame.header, frame.stride = parent.arena_end, whole_vectors(frame.n_columns)
+    frame.header, frame.stride = (
+        parent.arena_end,
+        whole_vectors(frame.n_columns + (parent.form == AS_ROWS)),
+    )
     frame.store_start = frame.store_end = parent.store_end if node.depth > 1 else 0
 
-    # The children of a node one short of max_length are reported from their counts alone.
-    needs_rows = needs_evidence(goal) or node.length - node.n_optional + 1 < goal.max_length
+    # Children without candidates of their own are reported from their counts alone.
+    has_grandchildren = node.n_chosen > 1 and node.length - node.n_optional + 1 < goal.max_length
+    needs_rows = needs_evidence(goal) or has_grandchildren
     frame.form, frame.n_words = AS_TABLE, node.n_live if needs_rows else 0
-    holders = rows.holders[:0]
     if needs_rows and parent.form == AS_ROWS:
-        holders = holders_of(rows, child)
-        if not measure_rows(goal, frame, rows, holders, node, scratch):
+        renumber_picked(goal, parent, frame, scratch)
+        frame.n_words = most_words(goal, node)
+        if not table_is_cheaper(goal, frame, node, scratch):
             frame.form, frame.n_words = AS_ROWS, 0
-            frame.store_end += store_size(frame)
+            frame.store_end += store_size(goal, frame)
     frame.shifts = frame.header + 3 * frame.stride
     frame.bits = frame.shifts + whole_vectors(frame.n_words + 1)
     frame.arena_end = frame.bits + (frame.n_words + 1) * frame.stride
@@ -67,14 +68,10 @@ def open_frame(
     _write_header(arena, parent, frame, chosen, scratch.counts)
     if needs_rows and parent.form == AS_TABLE:
         narrow_table(arena, frame, node, scratch)
+    elif needs_rows and frame.form == AS_TABLE:
+        fill_table(goal, arena, frame, scratch)
     elif needs_rows:
-        limit = parent.n_columns if needs_evidence(goal) else child
-        mark_places(chosen, scratch.sums, True)
-        if frame.form == AS_TABLE:
-            fill_table(arena, frame, rows, holders, limit, scratch)
-        else:
-            fill_rows(rows_in(store, frame), frame, rows, holders, limit, scratch)
-        mark_places(chosen, scratch.sums, False)
+        fill_rows(goal, rows_in(goal, store, frame), frame, scratch)
     return True
 
 

@@ -1,193 +1,245 @@
 """Frames that hold their rows as lists, for data too sparse for a table.
 
-Each row lists its columns in ascending order, and each column lists the rows that hold it. One
-pass over a child's rows counts all that occurs with it, and a second fills the child's frame,
-as a table if that is cheaper to search. The input is the first such frame. Its only child holds
-every row and is numbered after every column, so the input's rows need not be sorted.
+Each row lists its columns in ascending order and ends with the number of columns, as an *end
+mark*. Each column lists its *holders*, the offsets of the rows that hold it. Rows of equal weight
+form a *run*: a row of run `shift` counts `1 << shift` times.
+
+Short rows make loops over a row's entries mispredict. So a visit first copies what it needs of the
+child's rows into `scratch.picked`, a vector at a time. All later passes go straight through that
+copy: they count the columns, renumber them, and fill the child's frame in the cheaper form.
 """
 
-from basketry.engine.bits import WORD, prefetch
+from typing import NamedTuple
+
+from basketry.engine.bits import WORD, lowest_bit, prefetch, shift_right
 from basketry.engine.compiling import inline
 from basketry.engine.itemsets.state import (
     Frame,
     Goal,
     Node,
-    Rows,
     Scratch,
+    Source,
     column_bases,
     column_items,
     needs_evidence,
 )
+from basketry.engine.lanes import LANES, NARROW_LANES, PADDING, load, splat, store
 from basketry.engine.spans import Ints
 
-_ROWS_AHEAD = 6
+_ROWS_AHEAD = 8
 
-# Measured costs in CPU cycles: of reaching a row, and of reading one of its entries, both for
-# two passes; and of counting eight columns in one word.
-_ROW_COST = 60
-_ENTRY_COST = 4
+# Measured costs in CPU cycles: of a visit to rows, of each row and of each entry read; of counting
+# eight columns in one word; and of carrying one column of one word into a child's table.
+_VISIT_COST = 200
+_ROW_COST = 24
+_ENTRY_COST = 6
 _VECTOR_COST = 1.5
+_NARROWING_COST = 4
+_ALWAYS_TABLE_WORDS = 4
+
+
+class Rows(NamedTuple):
+    """A frame's part of its store. All int32."""
+
+    run_ends: Ints
+    holder_starts: Ints
+    holders: Ints
+    entries: Ints
 
 
 @inline
-def rows_in(store: Ints, frame: Frame) -> Rows:
-    starts = store[frame.store_start :]
-    shifts = starts[frame.n_rows + 2 :]
-    holder_starts = shifts[frame.n_rows :]
-    entries = holder_starts[frame.n_columns + 2 :]
-    return Rows(starts, shifts, entries, holder_starts, entries[frame.n_entries :])
+def rows_in(goal: Goal, store: Ints, frame: Frame) -> Rows:
+    run_ends = store[frame.store_start :]
+    holder_starts = run_ends[goal.n_runs :]
+    holders = holder_starts[frame.n_columns + 3 :]
+    return Rows(run_ends, holder_starts, holders, holders[frame.n_entries :])
 
 
 @inline
-def store_size(frame: Frame) -> int:
-    return int(2 * frame.n_rows + frame.n_columns + 4 + 2 * frame.n_entries)
+def store_size(goal: Goal, frame: Frame) -> int:
+    return int(goal.n_runs + frame.n_columns + 3 + 2 * frame.n_entries + PADDING)
 
 
 @inline
-def holders_of(rows: Rows, column: int) -> Ints:
+def _holders_of(rows: Rows, column: int) -> Ints:
     return rows.holders[rows.holder_starts[column] : rows.holder_starts[column + 1]]
 
 
 @inline
-def _row(rows: Rows, holders: Ints, place: int) -> Ints:
-    last = len(holders) - 1
-    prefetch(rows.starts, holders[min(place + 2 * _ROWS_AHEAD, last)])
-    prefetch(rows.entries, rows.starts[holders[min(place + _ROWS_AHEAD, last)]])
-    return rows.entries[rows.starts[holders[place]] : rows.starts[holders[place] + 1]]
+def pick_source(goal: Goal, source: Source, end_mark: int, node: Node, scratch: Scratch) -> None:
+    """The root holds all rows of the input, and all of their entries, in any order."""
+    row = n_picked = 0
+    for shift in range(goal.n_runs):
+        while row < source.run_ends[shift]:
+            entries = source.entries[source.offsets[row] : source.offsets[row + 1]]
+            scratch.picked[n_picked : n_picked + len(entries)] = entries
+            scratch.picked[n_picked + len(entries)] = end_mark
+            n_picked += len(entries) + 1
+            row += 1
+        scratch.run_ends[shift + 1] = n_picked
+    node.n_rows = row
 
 
 @inline
-def survey_rows(
-    goal: Goal, arena: Ints, parent: Frame, rows: Rows, child: int, node: Node, scratch: Scratch
-) -> bool:
-    """List the columns that are frequent with `child`. False if an excluded one covers it."""
-    limit = parent.n_columns if needs_evidence(goal) else child
-    holders, sums, seen = holders_of(rows, child), scratch.sums, scratch.keys
-    n_seen = effort = 0
-    for place in range(len(holders)):
-        weight, row = 1 << rows.shifts[holders[place]], _row(rows, holders, place)
-        for column in row:
-            if column >= limit:
-                break
-            seen[n_seen] = column
-            n_seen += sums[column] == 0
-            sums[column] += weight
-        effort += _ROW_COST + _ENTRY_COST * len(row)
-    node.effort += effort
+def pick_rows(goal: Goal, rows: Rows, parent: Frame, node: Node, scratch: Scratch) -> None:
+    """Copy the next child's rows, as far as their columns matter to it."""
+    limit = parent.n_columns if needs_evidence(goal) else parent.next_child
+    holders, end_mark = _holders_of(rows, parent.next_child), parent.n_columns
+    place = n_picked = 0
+    for shift in range(goal.n_runs):
+        run_end = rows.run_ends[shift]
+        while place < len(holders) and holders[place] < run_end:
+            ahead = holders[min(place + _ROWS_AHEAD, len(holders) - 1)]
+            prefetch(rows.entries, ahead)
+            prefetch(rows.entries, ahead + NARROW_LANES - 1)
+            start, n_wanted = holders[place], NARROW_LANES
+            while n_wanted == NARROW_LANES:
+                columns = load(rows.entries, start)
+                store(scratch.picked, n_picked, columns)
+                n_wanted = lowest_bit(~(columns < limit))
+                n_picked += n_wanted
+                start += NARROW_LANES
+            scratch.picked[n_picked] = end_mark
+            n_picked += 1
+            place += 1
+        scratch.run_ends[shift + 1] = n_picked
+    node.n_rows = place
 
-    items = column_items(arena, parent)
+
+@inline
+def _run(scratch: Scratch, shift: int) -> Ints:
+    return scratch.picked[scratch.run_ends[shift] : scratch.run_ends[shift + 1]]
+
+
+@inline
+def survey_rows(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch) -> bool:
+    """List the frequent columns of the picked rows. False if an excluded one covers them."""
+    sums, frequent, n_frequent = scratch.sums, scratch.keys, 0
+    for shift in range(goal.n_runs):
+        for column in _run(scratch, shift):
+            count = sums[column] = sums[column] + (1 << shift)
+            frequent[n_frequent] = column
+            # This is true just once: for the row that takes the count to the threshold.
+            n_frequent += shift_right(count - goal.min_count, shift) == 0
+
+    items, child = column_items(arena, parent), parent.next_child
     n_chosen = n_barred = perfect = covered = 0
-    for column in seen[:n_seen]:
-        count = scratch.counts[column] = sums[column]
-        sums[column] = 0
-        candidate = (column < child) & (goal.allowed[items[column]] != 0)
-        excluded = needs_evidence(goal) & (column != child) & (not candidate)
-        scratch.chosen[n_chosen] = scratch.barred[n_barred] = column
-        n_chosen += candidate & (count >= goal.min_count)
-        n_barred += excluded & (count >= goal.min_count)
-        perfect |= candidate & (count == node.count)
-        covered |= excluded & (count == node.count)
+    for column in frequent[:n_frequent]:
+        if column != child and column != parent.n_columns:
+            count = scratch.counts[column] = sums[column]
+            candidate = (column < child) & (goal.allowed[items[column]] != 0)
+            excluded = needs_evidence(goal) & (not candidate)
+            scratch.chosen[n_chosen] = scratch.barred[n_barred] = column
+            n_chosen += candidate
+            n_barred += excluded
+            perfect |= candidate & (count == node.count)
+            covered |= excluded & (count == node.count)
     node.n_chosen, node.n_barred, node.has_perfect = n_chosen, n_barred, perfect
+
+    picked = scratch.picked[: scratch.run_ends[goal.n_runs]]
+    node.effort += _ROW_COST * node.n_rows + _ENTRY_COST * len(picked)
+    if len(picked) * LANES > parent.n_columns:
+        for first in range(0, parent.n_columns + 1, LANES):
+            store(sums, first, splat(0))
+    else:
+        for column in picked:
+            sums[column] = 0
     return not covered
 
 
 @inline
-def measure_rows(
-    goal: Goal, frame: Frame, rows: Rows, holders: Ints, node: Node, scratch: Scratch
-) -> bool:
-    """Bound the size of a child's frame in either form, and say whether a table is cheaper."""
-    n_rows = len(holders)
-    n_shifts = rows.shifts[holders[n_rows - 1]] - rows.shifts[holders[0]] + 1
-    frame.n_rows, frame.n_words = n_rows, n_rows // WORD + n_shifts
-    n_entries, entries, visits, vectors = 0, 0.0, 0.0, 0.0
-    for place in range(frame.n_columns):
+def renumber_picked(goal: Goal, parent: Frame, frame: Frame, scratch: Scratch) -> None:
+    """Keep the picked entries of the columns in `chosen`, under their numbers in the child."""
+    places, picked, chosen = scratch.sums, scratch.picked, scratch.chosen[: frame.n_columns]
+    for place, column in enumerate(chosen):
+        places[column] = place + 1
+    places[parent.n_columns] = frame.n_columns + 1
+    start = n_kept = 0
+    for shift in range(goal.n_runs):
+        for column in picked[start : scratch.run_ends[shift + 1]]:
+            place = places[column]
+            picked[n_kept] = place - 1
+            n_kept += place != 0
+        start, scratch.run_ends[shift + 1] = scratch.run_ends[shift + 1], n_kept
+    frame.n_entries, places[parent.n_columns] = n_kept, 0
+    for column in chosen:
+        places[column] = 0
+
+
+@inline
+def table_is_cheaper(goal: Goal, frame: Frame, node: Node, scratch: Scratch) -> bool:
+    """Estimate the cost of visiting the children of a frame in either form."""
+    if frame.n_words <= _ALWAYS_TABLE_WORDS:
+        return True
+    read_per_row = frame.n_entries / node.n_rows * (1 if needs_evidence(goal) else 0.5) + 1
+    as_table, as_rows = (
+        float(frame.n_words * frame.n_columns),
+        float(2 * _ENTRY_COST * frame.n_entries),
+    )
+    for place in range(frame.n_candidates):
         count = scratch.counts[scratch.chosen[place]]
-        n_entries += min(count, n_rows)
-        likely_rows = count / node.count * n_rows
-        entries += likely_rows
-        if place < frame.n_candidates:
-            reach = frame.n_columns if needs_evidence(goal) else place
-            visits += likely_rows
-            vectors += (min(likely_rows, frame.n_words) + 4) * reach / 8
-    if node.count > n_rows:
-        n_entries = min(n_entries, _count_entries(rows, holders))
-    frame.n_entries = n_entries
-    read_per_visit = entries / n_rows * (2 if needs_evidence(goal) else 1)
-    table_cost = _VECTOR_COST * vectors + frame.n_words * frame.n_columns
-    return bool(table_cost <= (visits + n_rows) * (_ROW_COST + _ENTRY_COST * read_per_visit))
+        n_rows = count / node.count * node.n_rows
+        reach = frame.n_columns if needs_evidence(goal) else place
+        n_frequent = min(reach, count * read_per_row / goal.min_count / 2)
+        per_word = _VECTOR_COST * reach / LANES + _NARROWING_COST * n_frequent
+        as_table += (min(n_rows, frame.n_words) + 4) * per_word + frame.n_words
+        as_rows += n_rows * (_ROW_COST + _ENTRY_COST * read_per_row) + _VISIT_COST
+    return as_table <= as_rows
 
 
 @inline
-def _count_entries(rows: Rows, holders: Ints) -> int:
-    """Weights can make counts a very loose bound on the number of entries."""
-    n_entries = 0
-    for row in holders:
-        n_entries += rows.starts[row + 1] - rows.starts[row]
-    return n_entries
+def fill_table(goal: Goal, arena: Ints, frame: Frame, scratch: Scratch) -> None:
+    """Fill a child's table with the picked rows that are not empty.
 
-
-@inline
-def mark_places(chosen: Ints, places: Ints, marked: bool) -> None:
-    """Note one more than each parent column's place in the child, so that 0 is for the rest."""
-    for place in range(len(chosen)):
-        places[chosen[place]] = (place + 1) * marked
-
-
-@inline
-def fill_table(
-    arena: Ints, frame: Frame, rows: Rows, holders: Ints, limit: int, scratch: Scratch
-) -> None:
-    """Fill a child's table from the parent's rows, with the places marked in `sums`."""
-    places, word_bits, n_columns = scratch.sums, scratch.keys, frame.n_columns
-    column_bases(arena, frame)[:n_columns] = 0
-    place = word = 0
-    while place < len(holders):
-        word_bits[: n_columns + 1] = 0
-        shift, bit = rows.shifts[holders[place]], 1
-        while bit != 0 and place < len(holders) and rows.shifts[holders[place]] == shift:
-            kept = 0
-            for column in _row(rows, holders, place):
-                if column >= limit:
-                    break
-                word_bits[places[column]] |= bit
-                kept |= places[column]
-            bit <<= kept != 0
-            place += 1
-        arena[frame.shifts + word] = shift
-        arena[frame.bits + word * frame.stride :][:n_columns] = word_bits[1:]
-        word += 1
+    End marks are set like any column, in the spare place after the last one.
+    """
+    end_mark, stride, word = frame.n_columns, frame.stride, 0
+    for first in range(0, stride, LANES):
+        store(column_bases(arena, frame), first, splat(0))
+    for shift in range(goal.n_runs):
+        run, place = _run(scratch, shift), 0
+        while place < len(run):
+            word_bits = arena[frame.bits + word * stride :]
+            for first in range(0, stride, LANES):
+                store(word_bits, first, splat(0))
+            bit, previous = 1, end_mark
+            while bit != 0 and place < len(run):
+                column = run[place]
+                word_bits[column] |= bit
+                bit <<= (column == end_mark) & (previous != end_mark)
+                previous = column
+                place += 1
+            arena[frame.shifts + word] = shift
+            word += bit != 1
     frame.n_words = word
 
 
 @inline
-def fill_rows(
-    target: Rows, frame: Frame, rows: Rows, holders: Ints, limit: int, scratch: Scratch
-) -> None:
-    """Fill a child's rows from the parent's, with the places marked in `sums`."""
-    places, n_columns = scratch.sums, frame.n_columns
-    target.holder_starts[: n_columns + 2] = 0
-    target.starts[0] = n_entries = 0
-    for place in range(len(holders)):
-        for column in _row(rows, holders, place):
-            if column >= limit:
-                break
-            target.entries[n_entries] = places[column] - 1
-            target.holder_starts[places[column] + 1] += 1
-            n_entries += places[column] != 0
-        target.starts[place + 1] = n_entries
-        target.shifts[place] = rows.shifts[holders[place]]
-    target.holder_starts[1] = 0
-    for column in range(n_columns):
-        target.holder_starts[column + 2] += target.holder_starts[column + 1]
+def fill_rows(goal: Goal, rows: Rows, frame: Frame, scratch: Scratch) -> None:
+    """Fill a child's rows by transposing the picked ones there and back, which sorts each."""
+    picked, end_mark = scratch.picked[: frame.n_entries], frame.n_columns
+    rows.run_ends[: goal.n_runs] = scratch.run_ends[1:]
+    rows.holder_starts[: end_mark + 3] = 0
+    for column in picked:
+        rows.holder_starts[column + 2] += 1
+    for column in range(end_mark):
+        rows.holder_starts[column + 2] += rows.holder_starts[column + 1]
 
-    # Transposing there and back lists each column's rows, and sorts each row's columns.
-    ends = target.holder_starts[1:]
-    for row in range(len(holders)):
-        for column in target.entries[target.starts[row] : target.starts[row + 1]]:
-            target.holders[ends[column]] = row
-            ends[column] += 1
-    target.starts[: len(holders)] = target.starts[1:]
-    for column in range(n_columns - 1, -1, -1):
-        for row in holders_of(target, column):
-            target.starts[row] -= 1
-            target.entries[target.starts[row]] = column
+    # Until a row is full, its first entry is the offset of its last free one.
+    ends, row = rows.holder_starts[1:], 0
+    for offset, column in enumerate(picked):
+        rows.holders[ends[column]] = row
+        ends[column] += 1
+        rows.entries[row] = offset
+        row += (offset + 1 - row) * (column == end_mark)
+    for column in range(end_mark, -1, -1):
+        for row in _holders_of(rows, column):
+            free = rows.entries[row]
+            rows.entries[row] = free - 1
+            rows.entries[free] = column
+
+
+@inline
+def most_words(goal: Goal, node: Node) -> int:
+    """The size of a table of the picked rows. Each run starts a word."""
+    return int(node.n_rows // WORD + goal.n_runs)

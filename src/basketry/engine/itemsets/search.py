@@ -15,7 +15,7 @@ from basketry.engine.itemsets import state
 from basketry.engine.itemsets.frames import COLUMN_BITS
 from basketry.engine.itemsets.output import TAG_BITS
 from basketry.engine.itemsets.relatives import Lineage
-from basketry.engine.itemsets.state import Goal, Output, Rows, Scratch, Stack
+from basketry.engine.itemsets.state import Goal, Output, Scratch, Source, Stack
 from basketry.engine.itemsets.walk import NO_ITEM, walk
 from basketry.engine.lanes import LANES, PADDING
 from basketry.engine.spans import Ints
@@ -35,7 +35,7 @@ _STEP_CYCLES = 10_000_000
 _STEP_PATTERNS = 1 << 14
 _STEP_CODES = 1 << 17
 _FIRST_ARENA = 1 << 15
-_MAX_ENTRIES = 2**30
+_MAX_ENTRIES = 2**31 - 2**8
 _MAX_COUNT = 2**63 - 1
 
 
@@ -107,10 +107,13 @@ class ItemsetSearch:
         self._projection, self._query, self._memory_limit = projection, query, memory_limit
         self._n_items = n_items = projection.n_items
         self._source, total = _source_rows(projection)
-        longest = int(np.diff(self._source.starts).max(initial=0)) + len(projection.prefix)
-        self._goal = _goal(projection, query, longest, tally)
+        longest = int(np.diff(self._source.offsets).max(initial=0)) + len(projection.prefix)
+        self._goal = _goal(projection, query, longest, len(self._source.run_ends), tally)
         self._stack = _first_stack(projection, total, longest, len(self._source.entries))
-        self._root_store = np.empty(_root_store_size(self._source, n_items), np.int32)
+        # Enough for the whole input. Pages that stay untouched cost nothing.
+        self._root_store = np.empty(
+            2 * _with_end_marks(self._source) + n_items + 2 * WORD, np.int32
+        )
         self._nodes = np.zeros(1, state.NODE)
         self._longest = longest
         self._work_space: _WorkSpace | None = None
@@ -164,12 +167,14 @@ class ItemsetSearch:
 
     def _new_work_space(self) -> _WorkSpace:
         by_column = self._n_items + self._longest + state.MAX_BLOCK + 2 * PADDING
-        by_word = len(self._source.shifts) // WORD + 2 * WORD
+        by_word = len(self._source.offsets) // WORD + 2 * WORD
         sizes = dict.fromkeys(Scratch._fields, by_column)
         sizes |= {name: by_word for name in sizes if name.startswith("live_") or "_rows" in name}
         sizes |= dict.fromkeys(("found", "found_counts"), (1 << state.MAX_BLOCK) + PADDING)
         arrays = {name: np.empty(size, np.int64) for name, size in sizes.items()}
         arrays["sums"][:] = 0
+        arrays["picked"] = np.empty(_with_end_marks(self._source) + PADDING, np.int32)
+        arrays["run_ends"] = np.zeros(self._goal.n_runs + 1, np.int64)
         for name in ("sorted_items", "sorted_tags"):
             arrays[name] = arrays[name].view(np.int32)
         tally = np.zeros(self._goal.tally_rows * (self._longest + 1), np.int64)
@@ -227,7 +232,9 @@ def sets_in_tally(tally: Chunk, query: ItemsetQuery) -> int:
     return total
 
 
-def _goal(projection: Projection, query: ItemsetQuery, longest: int, tally: bool) -> Goal:
+def _goal(
+    projection: Projection, query: ItemsetQuery, longest: int, n_runs: int, tally: bool
+) -> Goal:
     n_items, candidates, tiers = projection.n_items, projection.candidates, projection.tiers
     max_length = min(query.max_length or longest, longest)
     min_length = min(query.min_length, longest + 1)
@@ -242,34 +249,32 @@ def _goal(projection: Projection, query: ItemsetQuery, longest: int, tally: bool
         max_optional=longest if tally else _MAX_OPTIONAL,
         max_block=_MAX_BLOCK[query.kind],
         tally_rows=tally_rows if tally else 0,
+        n_runs=n_runs,
         allowed=np.ones(n_items, np.uint8) if candidates is None else candidates.astype(np.uint8),
         tiers=np.zeros(n_items, np.int32) if tiers is None else tiers.astype(np.int32),
     )
 
 
-def _source_rows(projection: Projection) -> tuple[Rows, int]:
-    """The input as a frame, and its total. A weighted row stands once for each set bit."""
+def _source_rows(projection: Projection) -> tuple[Source, int]:
+    """The input, and its total."""
     rows, weights, n_items = projection.rows, projection.weights, projection.n_items
-    total, shifts = len(rows), np.zeros(len(rows), np.int32)
+    total, run_lengths = len(rows), [len(rows)]
     if weights is not None:
         n_bits = int(weights.max(initial=0)).bit_length()
-        planes = [np.flatnonzero(weights >> bit & 1) for bit in range(max(n_bits, 1))]
-        total, rows = int(weights.sum()), rows[np.concatenate(planes)]
-        shifts = np.repeat(np.arange(len(planes), dtype=np.int32), [len(p) for p in planes])
-    if max(len(rows), len(rows.values)) > _MAX_ENTRIES or n_items >= 1 << COLUMN_BITS:
+        runs = [np.flatnonzero(weights >> bit & 1) for bit in range(max(n_bits, 1))]
+        total, rows, run_lengths = int(weights.sum()), rows[np.concatenate(runs)], [*map(len, runs)]
+    source = Source(rows.offsets, rows.values, np.cumsum(run_lengths))
+    if _with_end_marks(source) > _MAX_ENTRIES or n_items >= 1 << COLUMN_BITS:
         raise BasketryError(
-            f"One search takes up to {_MAX_ENTRIES:,} purchases of {(1 << COLUMN_BITS) - 1:,} "
-            f"different items, and this data has {len(rows.values):,} of {n_items:,}."
+            f"One search takes up to {_MAX_ENTRIES:,} baskets and purchases together, of "
+            f"{(1 << COLUMN_BITS) - 1:,} different items. This data has "
+            f"{_with_end_marks(source):,}, of {n_items:,}."
         )
-    holder_starts = np.zeros(n_items + 2, np.int32)
-    holder_starts[-1] = len(rows)
-    starts, holders = rows.offsets.astype(np.int32), np.arange(len(rows), dtype=np.int32)
-    return Rows(starts, shifts, rows.values, holder_starts, holders), total
+    return source, total
 
 
-def _root_store_size(source: Rows, n_items: int) -> int:
-    """Enough for the whole input. Pages that stay untouched cost nothing."""
-    return 2 * len(source.shifts) + n_items + 2 * len(source.entries) + WORD
+def _with_end_marks(source: Source) -> int:
+    return len(source.entries) + len(source.offsets) - 1
 
 
 def _first_stack(projection: Projection, total: int, longest: int, n_entries: int) -> Stack:

@@ -35,7 +35,6 @@ FRAME = record_type(
     "n_words",
     "arena_end",
     "store_start",  # AS_ROWS: where the rows stand in their store, and their size.
-    "n_rows",
     "n_entries",
     "store_end",
     "unsettled",  # See `pruning`.
@@ -49,6 +48,7 @@ NODE = record_type(
     "n_chosen",  # The parent's columns that are candidates here,
     "n_barred",  # and those that are excluded here.
     "has_perfect",
+    "n_rows",  # The rows that were picked from a parent held as rows.
     "n_live",  # The parent's words that hold any of this node's rows.
     "full_count",  # The count of the path with all candidates.
     "n_found",  # The subsets of the candidates to report.
@@ -77,18 +77,17 @@ class Goal(NamedTuple):
     max_optional: int  # Perfect extensions beyond this many are searched like other candidates.
     max_block: int
     tally_rows: int  # Zero to list the sets; see `Output.tally`.
+    n_runs: int  # The binary digits of the largest weight.
     allowed: Ints  # For each item, whether it may join the path.
     tiers: Ints  # For each item, a number below 2**19. Lower tiers join the path first.
 
 
-class Rows(NamedTuple):
-    """Rows as lists of columns, with the rows that hold each column. All int32."""
+class Source(NamedTuple):
+    """The input. A weighted row stands in the run of each binary digit of its weight."""
 
-    starts: Ints
-    shifts: Ints  # A row counts `1 << shift` times. Rows of equal shift stand together.
+    offsets: Ints
     entries: Ints
-    holder_starts: Ints
-    holders: Ints
+    run_ends: Ints
 
 
 class Stack(NamedTuple):
@@ -108,6 +107,8 @@ class Scratch(NamedTuple):
     counts: Ints  # By column: its count in the node's rows,
     full_counts: Ints  # and in those of them that hold every candidate.
     sums: Ints  # By column, for row frames; all zero between uses.
+    picked: Ints  # From a row frame: the node's rows,
+    run_ends: Ints  # and after a zero, where each of their runs ends.
     keys: Ints
     spare_keys: Ints
     live_starts: Ints  # By live word: where it stands in the arena,

@@ -32,7 +32,7 @@ from basketry.engine.itemsets.relatives import (
     keep_unrelated,
     note_clashes,
 )
-from basketry.engine.itemsets.rows import rows_in, survey_rows
+from basketry.engine.itemsets.rows import pick_rows, pick_source, rows_in, survey_rows
 from basketry.engine.itemsets.state import (
     ALL,
     AS_TABLE,
@@ -41,8 +41,8 @@ from basketry.engine.itemsets.state import (
     Goal,
     Node,
     Output,
-    Rows,
     Scratch,
+    Source,
     Stack,
     column_counts,
     column_items,
@@ -60,7 +60,7 @@ _VISIT_COST = 100
 @kernel
 def walk(
     goal: Goal,
-    source: Rows,
+    source: Source,
     root_store: Ints,
     stack: Stack,
     nodes: Records,
@@ -81,18 +81,13 @@ def walk(
         if parent.next_child == parent.end_child:
             node.depth -= 1
             continue
-        rows = source
-        if node.depth > 0 and parent.form != AS_TABLE:
-            rows = rows_in(root_store if node.depth == 1 else stack.store, parent)
         node.effort += _VISIT_COST
         descends = False
-        if _survey(goal, stack, rows, node, scratch, lineage) and _narrow(
+        if _survey(goal, source, root_store, stack, node, scratch, lineage) and _narrow(
             goal, stack, node, scratch, gauges, lineage
         ):
             store = root_store if node.depth == 0 else stack.store
-            fits, descends = _expand(
-                goal, stack, store, rows, node, scratch, output, gauges, lineage
-            )
+            fits, descends = _expand(goal, stack, store, node, scratch, output, gauges, lineage)
             if not fits:
                 return False
         parent.next_child += 1
@@ -102,7 +97,13 @@ def walk(
 
 @inline
 def _survey(
-    goal: Goal, stack: Stack, rows: Rows, node: Node, scratch: Scratch, lineage: Lineage | None
+    goal: Goal,
+    source: Source,
+    root_store: Ints,
+    stack: Stack,
+    node: Node,
+    scratch: Scratch,
+    lineage: Lineage | None,
 ) -> bool:
     """Step to the parent's next child and find its columns. False if it leads to nothing."""
     arena, parent = stack.arena, stack.frames[node.depth]
@@ -119,7 +120,12 @@ def _survey(
     if parent.form == AS_TABLE:
         viable = survey_table(goal, arena, parent, child, node, scratch)
     else:
-        viable = survey_rows(goal, arena, parent, rows, child, node, scratch)
+        if node.depth == 0:
+            pick_source(goal, source, parent.n_columns, node, scratch)
+        else:
+            store = root_store if node.depth == 1 else stack.store
+            pick_rows(goal, rows_in(goal, store, parent), parent, node, scratch)
+        viable = survey_rows(goal, arena, parent, node, scratch)
     if lineage is not None and items[child] != NO_ITEM:
         drop_relatives(lineage, items, items[child], node, scratch)
     return bool(viable and node.length + node.n_chosen >= goal.min_length)
@@ -190,7 +196,6 @@ def _expand(
     goal: Goal,
     stack: Stack,
     store: Ints,
-    rows: Rows,
     node: Node,
     scratch: Scratch,
     output: Output,
@@ -232,7 +237,7 @@ def _expand(
 
     if not goal.tally_rows and not has_room(node, width, output):
         return False, False
-    if descends and not open_frame(goal, stack, store, rows, parent.next_child, node, scratch):
+    if descends and not open_frame(goal, stack, store, node, scratch):
         return False, False
     if gauges is not None and descends:
         prune_frame(gauges, stack, node)
