@@ -28,6 +28,7 @@ STEP_WORK = 1 << 22
 
 # Nodes have 32-bit numbers, and none takes under 24 bytes.
 _MOST_BYTES = 24 << 31
+_BYTES_PER_BATCH = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,12 @@ class Job:
     """Constraints that the method may use to leave sets out."""
 
     recorder: "Recorder | None" = None
+
+    @property
+    def parts_to_fit(self) -> int:
+        """Into how many parts the rows must be cut, for each to be mined in memory."""
+        n_bytes = len(self.source.batches()) * _BYTES_PER_BATCH
+        return max(n_bytes // max(self.memory_limit, _BYTES_PER_BATCH), 1)
 
     def scan(self) -> Iterator[Rows]:
         self.effort.scans += 1

@@ -18,7 +18,6 @@ from basketry.engine.spans import Ints
 # Low local thresholds are met by chance, so there are few parts unless memory demands more.
 _PARTS = 2
 _LEAST_LOCAL_COUNT = 5
-_BYTES_PER_BATCH = 32 << 20
 
 
 def partition(job: Job) -> Mining:
@@ -51,7 +50,7 @@ def partition(job: Job) -> Mining:
 
 def _parts(job: Job) -> list[slice | Ints]:
     n_rows = job.source.n_rows
-    to_fit = len(job.source.batches()) * _BYTES_PER_BATCH // max(job.memory_limit, _BYTES_PER_BATCH)
+    to_fit = job.parts_to_fit
     if job.tuning.partitions is None and to_fit <= 1:
         # Runs of sorted rows are unlike each other, which multiplies the candidates.
         n_parts = _PARTS if job.min_count >= _PARTS * _LEAST_LOCAL_COUNT else 1

@@ -88,6 +88,7 @@ def _draw(job: Job) -> Ints:
         # A row of weight w is drawn whole, so it is worth only one of its w baskets.
         evidence = _MOST_LOWERING**2 * job.min_count * max(n_rows, 1) / max(job.source.total, 1)
         wanted = max(spread / (spread + evidence), _LEAST_SHARE)
+        wanted = min(wanted, 1 / job.parts_to_fit)
     random = np.random.default_rng(job.tuning.seed)
     return np.sort(random.choice(n_rows, math.ceil(wanted * n_rows), replace=False, shuffle=False))
 

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import basketry as bk
-from basketry.cli.options import Kind, Limits, Reading, Running, Source, Where, given, read
+from basketry.cli.options import Kind, Limits, Reading, RunningWithDisk, Source, Where, given, read
 
 
 def count(
@@ -14,7 +14,7 @@ def count(
     kind: Kind = None,
     where: Where = None,
     reading: Reading | None = None,
-    running: Running | None = None,
+    running: RunningWithDisk | None = None,
 ) -> None:
     """Print how many frequent itemsets there are, without listing them."""
     # Unlike an int, a Decimal prints however many digits it has.

@@ -8,7 +8,7 @@ from basketry.cli.options import (
     Limits,
     Output,
     Reading,
-    Running,
+    RunningWithDisk,
     Source,
     Top,
     Where,
@@ -31,7 +31,7 @@ def itemsets(
     tuning: Tuning | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
-    running: Running | None = None,
+    running: RunningWithDisk | None = None,
 ) -> None:
     """Find the sets of items that many baskets hold."""
     output = checked(output, file)

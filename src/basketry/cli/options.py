@@ -189,7 +189,10 @@ Top = Annotated[
 ]
 
 
-@Parameter(name="*", group=Group("Running", sort_key=4))
+_RUNNING = Group("Running", sort_key=4)
+
+
+@Parameter(name="*", group=_RUNNING)
 @dataclass(frozen=True, kw_only=True)
 class Running:
     threads: int | None = None
@@ -200,6 +203,16 @@ class Running:
 
     progress: bool | None = None
     """Show a bar during long work; in a terminal unless given."""
+
+
+@Parameter(name="*", group=_RUNNING)
+@dataclass(frozen=True, kw_only=True)
+class RunningWithDisk(Running):
+    projection: Literal["auto", "parallel", "partition"] | None = None
+    """How to mine from disk. Unless given, it is done only for a file past --memory-limit."""
+
+    scratch: Path | None = None
+    """The folder for scratch files; the system's temporary folder unless given."""
 
 
 @Parameter(name="*", group=Group("Output", sort_key=3))

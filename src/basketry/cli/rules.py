@@ -12,7 +12,7 @@ from basketry.cli.options import (
     Limits,
     Output,
     Reading,
-    Running,
+    RunningWithDisk,
     Source,
     Top,
     Where,
@@ -58,7 +58,7 @@ def rules(
     tuning: Tuning | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
-    running: Running | None = None,
+    running: RunningWithDisk | None = None,
 ) -> None:
     """Find rules: baskets that hold the left side tend to hold the right side too.
 

@@ -1,6 +1,7 @@
 """From tables to Transactions: choose lines, find their items, and group them in baskets."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,22 +25,40 @@ _FOOTER_LINES = 5
 _MIN_LIST_SHARE = 0.2  # With fewer cells that hold a list, a comma is taken for part of a name.
 
 
+class Reading(NamedTuple):
+    """What to take from some tables."""
+
+    plan: Plan
+    columns: list[str]
+    keys: list[str]
+    """The columns that tell baskets apart; none if each line is a basket."""
+    options: Options
+    """Without a `label` that names an attribute."""
+
+
+def plan_reading(tables: list[Table], options: Options) -> Reading:
+    label = options.label if isinstance(options.label, str) else None
+    if label and options.attributes is not None and not tables[0].has(label):
+        options = replace(options, label=None)
+    plan = _common_plan(tables, options)
+    names = [*plan.item_columns, *options.side_columns, *predicate_columns(options.rows)]
+    if plan.layout == "baskets" and tables[0].grid is not None:
+        names.append(tables[0].columns[0])  # An id there tells an empty basket from a blank row.
+    names += [column for _, column in aggregates(options.attributes).values()]
+    keys = as_list(options.basket)
+    if plan.layout == "long" and not keys:
+        keys = [str(options.customer), str(options.time)]
+    return Reading(plan, names, keys, options)
+
+
 def read_tables(
     tables: list[Table], options: Options, origin: Origin
 ) -> tuple[Transactions, pl.Series | None]:
     """The baskets, and each item's name if `label` is a column of the lines."""
+    plan, wanted, keys, options = plan_reading(tables, options)
     label = options.label if isinstance(options.label, str) else None
-    if label and options.attributes is not None and not tables[0].has(label):
-        label, options = None, replace(options, label=None)
-    plan = _common_plan(tables, options)
     rules = aggregates(options.attributes)
-    names = [*plan.item_columns, *options.side_columns, *predicate_columns(options.rows)]
-    if plan.layout == "baskets" and tables[0].grid is not None:
-        names.append(tables[0].columns[0])  # An id there tells an empty basket from a blank row.
-    lines = Lines.load(tables, [*names, *(column for _, column in rules.values())])
-    keys = as_list(options.basket)
-    if plan.layout == "long" and not keys:
-        keys = [str(options.customer), str(options.time)]
+    lines = Lines.load(tables, wanted)
     origin.lines = len(lines)
     lines = _chosen(lines, plan, keys, options, origin)
     owners = find_owners(lines, keys, options)

@@ -58,11 +58,11 @@ def open_files(source: Any, options: Options) -> list[Opened]:
     # A pipe can be read only once.
     return [
         _open(str(path), path if path.is_file() else path.read_bytes(), options)
-        for path in _paths(source)
+        for path in paths_of(source)
     ]
 
 
-def _paths(source: str | os.PathLike[str]) -> list[Path]:
+def paths_of(source: str | os.PathLike[str]) -> list[Path]:
     path = Path(source).expanduser()
     if path.is_dir():
         raise BasketryError(f"{path} is a folder. Name a file, or several as in '{path}/*.csv'.")

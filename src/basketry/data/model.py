@@ -84,6 +84,16 @@ class Transactions:
         np.add.at(counts, self.baskets.values, weights)
         return counts
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many baskets have no item, one item, and so on up to the largest."""
+        return np.bincount(self.baskets.lengths, self.weights, minlength=1).astype(np.int64)
+
+    @property
+    def bytes_to_load(self) -> int:
+        """The memory that it would take to read and mine baskets that are still in their files."""
+        return 0
+
     def item_counts(self) -> dict[str | int, int]:
         """The number of baskets that hold each item, commonest first."""
         order = np.argsort(-self.counts, kind="stable")

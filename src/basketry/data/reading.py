@@ -17,6 +17,7 @@ from basketry.data.files import explaining_faults, is_file, open_files
 from basketry.data.frames import as_series, as_table
 from basketry.data.grouping import find_owners, with_basket_facts
 from basketry.data.hierarchies import with_levels_from_lines, with_taxonomy
+from basketry.data.large.opening import open_large
 from basketry.data.layouts import bare_baskets
 from basketry.data.lists import read_lists
 from basketry.data.matrices import read_matrix
@@ -93,18 +94,24 @@ def transactions(
     if isinstance(source, Transactions) and not options.given:
         return source
     with explaining_faults(source):
-        tx, names = _read(source, options)
+        if (large := open_large(source, options)) is not None:
+            return large
+        tx, names = read_source(source, options)
+    return capped(described(tx, names, options), max_basket_size)
+
+
+def described(tx: Transactions, names: pl.Series | None, options: Options) -> Transactions:
+    """The baskets with the attributes, names and taxonomy of their items."""
+    with explaining_faults(options.attributes):
         tx = with_attributes(tx, options)
         if names is None and options.label is not None:
             names = given_names(tx, options.label)
     if names is not None:
         tx = renamed(tx, names)
-    if taxonomy is not None:
-        tx = with_taxonomy(tx, options)
-    return tx if max_basket_size is None else _capped(tx, max_basket_size)
+    return tx if options.taxonomy is None else with_taxonomy(tx, options)
 
 
-def _read(source: Any, options: Options) -> tuple[Transactions, pl.Series | None]:
+def read_source(source: Any, options: Options) -> tuple[Transactions, pl.Series | None]:
     """The baskets, and the names of their items if the source itself has them."""
     if isinstance(source, Transactions):
         options.allow_only(_WITHOUT_COLUMNS, "Transactions that are already built")
@@ -114,7 +121,7 @@ def _read(source: Any, options: Options) -> tuple[Transactions, pl.Series | None
     if not options.named_columns and (matrix := read_matrix(source, options.layout)):
         return _from_matrix(*matrix, options)
     if table := as_table(source, records=bool(options.named_columns or options.layout)):
-        return _from_tables([table], options, Origin(table.name))
+        return from_tables([table], options, Origin(table.name))
     if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise BasketryError(
             f"Cannot read baskets from {source!r:.60}. Pass a path, a data frame, a matrix or "
@@ -149,7 +156,7 @@ def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series 
         if (header_row := tables[0].first_row - 1 - tables[0].units) > 1:
             origin.settings["header"] = f"row {header_row}"
         origin.drop(sum(table.units for table in tables), "rows of units below the header")
-        return _from_tables(tables, options, origin)
+        return from_tables(tables, options, origin)
     if tables:
         raise BasketryError(
             f"{tables[0].name} has a header, but {opened[found.index(None)].name} has none. "
@@ -161,7 +168,7 @@ def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series 
     return _with_values(Transactions(baskets, labels, origin=origin), options), None
 
 
-def _from_tables(
+def from_tables(
     tables: list[Table], options: Options, origin: Origin
 ) -> tuple[Transactions, pl.Series | None]:
     for name in ("basket", *_FACTS, "quantity", "rows", "dimensions"):
@@ -203,7 +210,9 @@ def _counted(option: str, values: Any, expected: int, things: str) -> pl.Series:
     return series
 
 
-def _capped(tx: Transactions, limit: int) -> Transactions:
+def capped(tx: Transactions, limit: int | None) -> Transactions:
+    if limit is None:
+        return tx
     fits = tx.baskets.lengths <= limit
     origin = deepcopy(tx.origin)
     origin.drop(int(np.count_nonzero(~fits)), f"baskets of over {limit:,} items")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from basketry.data.model import Origin, Transactions
@@ -119,7 +120,7 @@ class Summary:
 
 
 def summarize(tx: Transactions, ladder: list[Rung]) -> Summary:
-    by_size = np.bincount(tx.baskets.lengths, tx.weights, minlength=1)
+    by_size = tx.sizes.astype(np.float64)
     sizes = _size_figures(by_size) if tx.total else {}
     limit = max(_OUTSIZED_FROM, int(_OUTSIZED_FACTOR * sizes.get("median", 0)))
     lengths = np.arange(len(by_size))
@@ -145,7 +146,7 @@ def summarize(tx: Transactions, ladder: list[Rung]) -> Summary:
     )
 
 
-def _size_figures(by_size: np.ndarray[tuple[int, ...], np.dtype[np.intp]]) -> dict[str, float]:
+def _size_figures(by_size: npt.NDArray[np.float64]) -> dict[str, float]:
     running = np.cumsum(by_size)
     total = running[-1]
     return {

@@ -1,12 +1,13 @@
-"""Runs a classical method on baskets in memory."""
+"""Runs a classical method."""
 
 from collections.abc import Generator
 from dataclasses import replace
 
 from basketry.algorithms.methods import Method
-from basketry.algorithms.rows import InMemory
+from basketry.algorithms.rows import InMemory, Source
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
+from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
 from basketry.query.planning import SetPlan
 
@@ -26,7 +27,7 @@ def find_with(
         longest = min(lengths[1] or plan.max_length, plan.max_length)
         lengths = (max(lengths[0], plan.min_length), longest)
     search = method.search(
-        InMemory(tx.baskets, tx.weights, len(tx.labels)),
+        _source_for(method, tx, resources),
         min_count=min_count,
         kind=kind,
         lengths=lengths,
@@ -36,3 +37,19 @@ def find_with(
     )
     # On the caller's thread, Ctrl-C also acts between the NumPy calls within a step.
     return replace(resources, threads=1).run(search, f"Mining with {method.name}")
+
+
+def _source_for(method: Method, tx: Transactions, resources: Resources) -> Source:
+    if resources.disk.way is not None:
+        raise BasketryError(
+            f"projection={resources.disk.way!r} goes with the default search, not with "
+            f"algorithm={method.name!r}. Leave one of them out."
+        )
+    if (source := resources.disk.sources.get(tx)) is None:
+        return InMemory(tx.baskets, tx.weights, len(tx.labels))
+    if method.name not in ("partition", "sampling"):
+        raise BasketryError(
+            f"algorithm={method.name!r} keeps the baskets in memory, and they need more than "
+            "memory_limit allows. Use 'auto', 'partition' or 'sampling', or raise memory_limit."
+        )
+    return source

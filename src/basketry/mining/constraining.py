@@ -47,7 +47,7 @@ class Constraint:
         where = read_where(text, model.vocabulary)
         frequent, longest = np.ones(len(model.labels), np.bool_), len(model.labels)
         if tx is not None:
-            frequent, longest = tx.counts >= min_count, int(tx.baskets.lengths.max(initial=0))
+            frequent, longest = tx.counts >= min_count, len(tx.sizes) - 1
         selection = first_selection(where, frequent, longest)
         parts, demands = plan_parts(where, selection)
         least_count = max(min_count, count_floor(parts, model.total))

@@ -1,4 +1,4 @@
-"""Finds or counts the itemsets of baskets in memory, by the default search or a named method."""
+"""Finds or counts the itemsets of baskets, by the default search or a named method."""
 
 from collections.abc import Generator
 from contextlib import closing
@@ -12,6 +12,7 @@ from basketry.engine.columns import Chunk, count_rows, take_rows
 from basketry.engine.itemsets.search import ItemsetQuery, ItemsetSearch, Projection, sets_in_tally
 from basketry.mining.generators import judged_by_each_other, judged_in_data
 from basketry.mining.resources import Resources
+from basketry.projection.tasks import no_rows
 from basketry.query.planning import SetPlan
 
 if TYPE_CHECKING:
@@ -31,12 +32,29 @@ class Finder:
     method: "Method | None" = None
     """None for the default search."""
 
+    @property
+    def on_disk(self) -> bool:
+        return self.tx in self.resources.disk.sources
+
     def projection(self) -> Projection:
-        """All of the data, as one unit of work."""
-        whole = Projection(self.tx.baskets, len(self.tx.labels), self.tx.weights)
+        """All of the data, as one unit of work. Rows that are on disk are left out."""
+        if self.on_disk:
+            return self.planned(no_rows(len(self.tx.labels)))
+        return self.planned(Projection(self.tx.baskets, len(self.tx.labels), self.tx.weights))
+
+    def planned(self, whole: Projection) -> Projection:
         if (plan := self.plan) is None:
             return whole
         return replace(whole, candidates=plan.candidates, tiers=plan.tiers, bounds=plan.bounds)
+
+    def notes(self, query: ItemsetQuery) -> tuple[str, ...]:
+        """How baskets on disk are going to be mined."""
+        if not self.on_disk:
+            return ()
+        if self.method is not None:
+            return (f"The baskets were scanned in batches by {self.method.name}.",)
+        disk, limit = self.resources.disk, self.resources.memory_limit
+        return (disk.note(self.tx, self.projection(), query, limit),)
 
     def sets(self, query: ItemsetQuery, within: Projection | None = None) -> Generator[Chunk]:
         """The chunks of `items` and `count`, in a part of the data if `within` is given."""
@@ -69,9 +87,15 @@ class Finder:
     def _run(
         self, projection: Projection, query: ItemsetQuery, tally: bool = False
     ) -> Generator[Chunk]:
-        memory = self.resources.memory_limit // self.resources.threads
-        search = ItemsetSearch(projection, query, memory, tally=tally)
-        yield from self.resources.run(search, "Counting itemsets" if tally else "Mining itemsets")
+        resources = self.resources
+        if not self.on_disk:
+            yield from search_in(projection, query, resources, tally)
+            return
+        with resources.watching("Mining from disk") as show:
+            parts = resources.disk.projections(
+                self.tx, projection, query, resources.memory_limit, show
+            )
+            yield from search_each(parts, query, resources, tally)
 
     def _classical(self, method: "Method", query: ItemsetQuery) -> Generator[Chunk]:
         from basketry.mining.classical import find_with
@@ -93,3 +117,20 @@ class Finder:
                     if too_rare
                     else chunk
                 )
+
+
+def search_in(
+    projection: Projection, query: ItemsetQuery, resources: Resources, tally: bool = False
+) -> Generator[Chunk]:
+    memory = resources.memory_limit // resources.threads
+    search = ItemsetSearch(projection, query, memory, tally=tally)
+    return resources.run(search, "Counting itemsets" if tally else "Mining itemsets")
+
+
+def search_each(
+    parts: Generator[Projection], query: ItemsetQuery, resources: Resources, tally: bool = False
+) -> Generator[Chunk]:
+    with closing(parts):
+        for part in parts:
+            yield from search_in(part, query, replace(resources, progress=False), tally)
+            del part  # The next one needs its memory.

@@ -12,9 +12,9 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, no_sets, slices_of, take_rows
-from basketry.engine.counting import SetCounting, index_rows
 from basketry.engine.gathering import Gathered
 from basketry.engine.set_index import BYTES_PER_SET, keep_generators
+from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources
 
 # Beyond this, candidates are judged as they come, so that a stream runs in constant memory.
@@ -48,15 +48,13 @@ def judged_in_data(
     candidates: Generator[Chunk], tx: Transactions, resources: Resources
 ) -> Generator[Chunk]:
     """The way that needs no other set: count each candidate's subsets in the baskets."""
-    index = index_rows(tx.baskets, tx.weights, len(tx.labels))
-    quiet = replace(resources, progress=False)
+    count = set_counter(tx, replace(resources, progress=False))
     with closing(candidates):
         for chunk in candidates:
             longest = int(chunk["items"].lengths.max(initial=1))
             for first, stop in slices_of(chunk["items"], (1 << 20) // longest + 1):
                 part = take_rows(chunk, slice(first, stop))
-                counting = SetCounting.of(index, _without_each_item(part["items"]))
-                counts = np.concatenate([c["count"] for c in quiet.run(counting, "")])
+                counts = count(_without_each_item(part["items"]))
                 least = np.minimum.reduceat(counts, part["items"].offsets[:-1])
                 yield take_rows(part, np.flatnonzero(least > part["count"]))
 

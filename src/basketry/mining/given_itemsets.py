@@ -6,14 +6,11 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, code_type
-from basketry.engine.counting import SetCounting, index_rows
-from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.set_index import ABSENT, counts_from_closed, index_sets, least_subset_counts
-from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
-from basketry.mining.finding import Finder
+from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import Family, RuleQuery, gather_sets
+from basketry.mining.splitting import Family, RuleQuery, subsets_of
 from basketry.results.itemsets import Itemsets
 
 # A subset's closure is no longer and no rarer than the closed set that holds it, and so these
@@ -28,7 +25,7 @@ def with_baskets(itemsets: Itemsets, tx: Transactions, resources: Resources) -> 
     elif not tx.labels.equals(itemsets.labels):
         problem = "has other items than the data that the itemsets come from"
     elif not np.array_equal(
-        _count(itemsets.chunk["items"], tx, resources), itemsets.chunk["count"]
+        set_counter(tx, resources)(itemsets.chunk["items"]), itemsets.chunk["count"]
     ):
         problem = "gives the itemsets other counts than they have"
     else:
@@ -65,8 +62,10 @@ def _family_of_subsets(itemsets: Itemsets, query: RuleQuery, resources: Resource
     n_items, tx = len(itemsets.labels), itemsets.data
     if tx is not None:
         shortest = query.shortest_needed
-        subsets = _subsets(itemsets, shortest, query.max_length, resources)
-        sets = {"items": subsets, "count": _count(subsets, tx, resources)}
+        subsets = subsets_of(
+            itemsets.chunk["items"], itemsets.labels, shortest, query.max_length, resources
+        )
+        sets = {"items": subsets, "count": set_counter(tx, resources)(subsets)}
         return Family(sets, n_items, itemsets.total, None if shortest == 1 else tx)
     if itemsets.settings["kind"] == "maximal":
         raise _needs_baskets("Maximal itemsets do not tell the counts of their subsets")
@@ -74,26 +73,9 @@ def _family_of_subsets(itemsets: Itemsets, query: RuleQuery, resources: Resource
     if used - _KEEP_CLOSURES - {"min_length"} or itemsets.settings.get("min_length", 1) > 1:
         raise _needs_baskets("A selection of the closed itemsets does not tell every count")
     # Counts pass down from the closed sets, so even those past `max_length` are needed.
-    subsets = _subsets(itemsets, 1, None, resources)
+    subsets = subsets_of(itemsets.chunk["items"], itemsets.labels, 1, None, resources)
     sets = {"items": subsets, "count": counts_from_closed(subsets, itemsets.chunk)}
     return Family(sets, n_items, itemsets.total)
-
-
-def _subsets(
-    itemsets: Itemsets, shortest: int, longest: int | None, resources: Resources
-) -> Ragged:
-    """Each subset once: they are the itemsets that occur when the given sets serve as baskets."""
-    given = itemsets.chunk["items"]
-    as_baskets = Transactions(Ragged(given.offsets, given.values.astype(np.int32)), itemsets.labels)
-    chunks = Finder(as_baskets, resources).sets(ItemsetQuery(1, "all", shortest, longest))
-    subsets: Ragged = gather_sets(chunks, len(itemsets.labels), resources)["items"]
-    return subsets
-
-
-def _count(sets: Ragged, tx: Transactions, resources: Resources) -> Ints:
-    search = SetCounting.of(index_rows(tx.baskets, tx.weights, len(tx.labels)), sets)
-    counts = [chunk["count"] for chunk in resources.run(search, "Counting itemsets")]
-    return np.concatenate([np.empty(0, np.int64), *counts])
 
 
 def _needs_baskets(reason: str) -> BasketryError:

@@ -25,6 +25,7 @@ from basketry.query.thresholds import (
     whole_number,
 )
 from basketry.results.itemsets import Itemsets
+from basketry.results.replacing import FilePath
 
 
 @Verb
@@ -41,6 +42,8 @@ def itemsets(
     algorithm: str = "auto",
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    projection: str = "auto",
+    scratch: FilePath | None = None,
     progress: bool | None = None,
     **tuning: Unpack[MethodOptions],
 ) -> Stream[Itemsets]:
@@ -60,7 +63,9 @@ def itemsets(
         top: Keep only this many sets, commonest first.
         algorithm: A classical method, such as "apriori", in place of the faster default search.
         threads: How many threads to use; all CPUs unless given.
-        memory_limit: Bytes, or a size such as "2GB".
+        memory_limit: Bytes, or a size such as "2GB". A file that needs more is mined from disk.
+        projection: "parallel" or "partition" to mine from disk in that way, whatever the size.
+        scratch: The folder for scratch files; the system's temporary folder unless given.
         progress: Whether to show a bar during long work; by default, in a terminal or notebook.
         tuning: The options of the classical method.
 
@@ -69,10 +74,10 @@ def itemsets(
     >>> found.sort().to_polars().select("items", "count").rows()
     [(['tea'], 3), (['jam', 'tea'], 2)]
     """
-    resources = Resources.of(threads, memory_limit, progress)
+    resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     query = _checked_query(kind, min_length, max_length)
     top = None if top is None else whole_number("top", top)
-    tx = transactions(data)
+    tx = resources.admitted(transactions(data))
     method = choose_method(algorithm, tuning, tx.labels)
     threshold = count_threshold(min_support, min_count, tx.total)
     notes: tuple[str, ...] = ()
@@ -89,7 +94,7 @@ def itemsets(
     empty = replace(
         request.empty,
         settings=_settings(query, top, method),
-        notes=notes,
+        notes=(*notes, *request.finder.notes(request.query)),
         effort=None if method is None else method.effort,
     )
     stream = Stream(
@@ -115,6 +120,8 @@ def count_itemsets(
     where: str | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    projection: str = "auto",
+    scratch: FilePath | None = None,
     progress: bool | None = None,
 ) -> int:
     """The exact number of rows that `itemsets` would give, without listing them.
@@ -123,9 +130,9 @@ def count_itemsets(
     >>> bk.count_itemsets([list(range(100))], min_count=1) == 2**100 - 1
     True
     """
-    resources = Resources.of(threads, memory_limit, progress)
+    resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     query = _checked_query(kind, min_length, max_length)
-    tx = transactions(data)
+    tx = resources.admitted(transactions(data))
     if (threshold := count_threshold(min_support, min_count, tx.total)) is None:
         raise BasketryError(
             "Counting itemsets needs a threshold, such as min_support=0.01 or min_count=10."
@@ -190,7 +197,8 @@ class _Request:
         return sum(map(count_rows, self.chunks()))
 
     def top(self) -> TopItemsets:
-        whole = self.finder.projection() if self.finder.method is None else None
+        in_one_piece = self.finder.method is None and not self.finder.on_disk
+        whole = self.finder.projection() if in_one_piece else None
         return TopItemsets(self.chunks, whole, self.empty, self.finder.resources.memory_limit)
 
     def threshold_for(self, top: int, method: Method | None) -> int:

@@ -1,14 +1,17 @@
-"""The threads, memory and progress display that one call may use."""
+"""The threads, memory, disk and progress display that one call may use."""
 
 import os
 import re
 import time
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
+from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.engine.running import Search, run_search
 from basketry.errors import BasketryError, TooManyPatterns
+from basketry.mining.disk import Disk
 from basketry.mining.free_memory import free_memory
 from basketry.mining.progress import progress_bar
 from basketry.query.thresholds import whole_number
@@ -33,6 +36,8 @@ class Resources:
     patience: float | None = None
     """For a trial run, the seconds after which a search gives up."""
 
+    disk: Disk = field(default_factory=Disk)
+
     @classmethod
     def of(cls, threads: object, memory_limit: object, progress: bool | None) -> "Resources":
         """Check a verb's arguments and fill in the defaults."""
@@ -40,9 +45,26 @@ class Resources:
         limit = _default_limit() if memory_limit is None else _bytes_in(memory_limit)
         return cls(min(workers, _MOST_THREADS), limit, progress)
 
+    def with_disk(self, scratch: object, projection: object) -> "Resources":
+        return replace(self, disk=Disk.of(scratch, projection))
+
+    def admitted(self, tx: Transactions) -> Transactions:
+        """The same Transactions, ready to be mined from disk if they do not fit in memory."""
+        with self.watching("Reading") as on_progress:
+            self.disk.admit(tx, self.memory_limit, on_progress)
+        return tx
+
     def run(self, search: Search, activity: str) -> Generator[Chunk]:
         """The chunks of a search, with `activity` beside the progress bar."""
         backlog = min(self.memory_limit // 8, _MOST_BACKLOG)
+        with self.watching(activity) as on_progress:
+            yield from run_search(
+                search, threads=self.threads, on_progress=on_progress, backlog_bytes=backlog
+            )
+
+    @contextmanager
+    def watching(self, activity: str) -> Iterator[Callable[[float], None]]:
+        """Yield a function that shows the finished share, and ends a trial that is too slow."""
         started = None
         with progress_bar(activity, self.progress) as show:
 
@@ -54,9 +76,7 @@ class Resources:
                     raise TooManyPatterns("The trial run took too long.")
                 show(share)
 
-            yield from run_search(
-                search, threads=self.threads, on_progress=on_progress, backlog_bytes=backlog
-            )
+            yield on_progress
 
 
 def size_text(n_bytes: float) -> str:

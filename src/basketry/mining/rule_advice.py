@@ -61,6 +61,7 @@ def why_empty(plan: RulePlan) -> str:
         max_length=length,
         threads=resources.threads,
         memory_limit=resources.memory_limit,
+        scratch=resources.disk.scratch,
         progress=resources.progress,
     )
     if not commonest:

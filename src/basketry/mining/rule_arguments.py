@@ -38,9 +38,11 @@ def checked_query(
 
 def origin_of(data: Any, baskets: Any, resources: Resources) -> Transactions | Itemsets:
     if isinstance(data, Itemsets):
-        return (
-            data if baskets is None else with_baskets(data, read_transactions(baskets), resources)
-        )
+        if baskets is not None:
+            return with_baskets(data, resources.admitted(read_transactions(baskets)), resources)
+        if data.data is not None and data.data.bytes_to_load:
+            resources.admitted(data.data)
+        return data
     if isinstance(data, Patterns):
         raise BasketryError(
             f"Rules are made from baskets or itemsets, got {type(data).__name__}. "
@@ -50,7 +52,7 @@ def origin_of(data: Any, baskets: Any, resources: Resources) -> Transactions | I
         raise BasketryError(
             "transactions= goes with itemsets only. Pass baskets to mine as the first argument."
         )
-    return read_transactions(data)
+    return resources.admitted(read_transactions(data))
 
 
 def threshold_within(given: Itemsets, asked: int | None) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, no_lists
+from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.constrained_rules import narrowed_query
 from basketry.mining.constraining import Constraint
@@ -51,6 +52,12 @@ class RulePlan:
         return frequent_family(
             Finder(self.origin, self.resources, method=self.method), self.min_count, self.query
         )
+
+    def notes(self) -> tuple[str, ...]:
+        if isinstance(self.origin, Itemsets):
+            return ()
+        finder = Finder(self.origin, self.resources, self.query.itemsets, self.method)
+        return finder.notes(ItemsetQuery(self.min_count))
 
     def chunks(self) -> Generator[Chunk]:
         if self.source is None or isinstance(self.origin, Itemsets):

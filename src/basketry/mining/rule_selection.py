@@ -69,6 +69,7 @@ class Selection:
         if self.significance is not None:
             empty = empty.with_chunk({**empty.chunk, COLUMN: np.empty(0)})
         plan = plan.constrained(where)
+        empty = replace(empty, notes=(*empty.notes, *plan.notes()))
         rows = partial(_selected, steps)
         stream = Stream(
             empty,

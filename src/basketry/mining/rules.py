@@ -14,6 +14,7 @@ from basketry.query.thresholds import (
     count_threshold,
 )
 from basketry.results.itemsets import Itemsets
+from basketry.results.replacing import FilePath
 from basketry.results.rules import Rules
 
 
@@ -40,6 +41,8 @@ def rules(
     transactions: Any = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    projection: str = "auto",
+    scratch: FilePath | None = None,
     progress: bool | None = None,
     **tuning: Unpack[MethodOptions],
 ) -> Stream[Rules]:
@@ -71,7 +74,9 @@ def rules(
         algorithm: A classical method that finds the itemsets, such as "apriori".
         transactions: The baskets behind itemsets that were loaded from a file.
         threads: How many threads to use; all CPUs unless given.
-        memory_limit: Bytes, or a size such as "2GB".
+        memory_limit: Bytes, or a size such as "2GB". A file that needs more is mined from disk.
+        projection: "parallel" or "partition" to mine from disk in that way, whatever the size.
+        scratch: The folder for scratch files; the system's temporary folder unless given.
         progress: Whether to show a bar during long work; by default, in a terminal or notebook.
         tuning: The options of the classical method.
 
@@ -80,7 +85,7 @@ def rules(
     >>> found.to_polars().select("lhs", "rhs", "confidence").rows()
     [(['jam'], ['tea'], 1.0)]
     """
-    resources = Resources.of(threads, memory_limit, progress)
+    resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     query = checked_query(min_confidence, min_length, max_length, max_rhs)
     selection = Selection.of(negative, prune, significance, correction, top, by, diverse)
     origin = origin_of(data, transactions, resources)

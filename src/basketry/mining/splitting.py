@@ -5,10 +5,13 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import (
     Chunk,
+    Ragged,
+    concat_chunks,
     count_rows,
     no_sets,
     take_rows,
@@ -22,6 +25,7 @@ from basketry.engine.set_index import BYTES_PER_SET, index_sets
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder
+from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources, size_text
 from basketry.query.planning import SetPlan
 from basketry.results.measures import Counts, confidence
@@ -106,8 +110,30 @@ def gather_sets(chunks: Generator[Chunk], n_items: int, resources: Resources) ->
     return gathered.finish()
 
 
+def subsets_of(
+    sets: Ragged, labels: pl.Series, shortest: int, longest: int | None, resources: Resources
+) -> Ragged:
+    """Each subset once: they are the itemsets that occur when the given sets serve as baskets."""
+    as_baskets = Transactions(Ragged(sets.offsets, sets.values.astype(np.int32)), labels)
+    chunks = Finder(as_baskets, resources).sets(ItemsetQuery(1, "all", shortest, longest))
+    subsets: Ragged = gather_sets(chunks, len(labels), resources)["items"]
+    return subsets
+
+
+def _with_subsets(family: Family, tx: Transactions, query: RuleQuery, limits: Resources) -> Family:
+    """Baskets on disk cannot be asked for one side at a time, so one scan counts them all."""
+    split = take_rows(family.sets, np.flatnonzero(family.to_split(query)))
+    longest = int(split["items"].lengths.max(initial=2))
+    subsets = subsets_of(split["items"], tx.labels, 1, longest - 1, limits)
+    sets = concat_chunks([split, {"items": subsets, "count": set_counter(tx, limits)(subsets)}])
+    wanted = np.arange(count_rows(sets)) < count_rows(split)
+    return replace(family, sets=sets, fallback=None, wanted=wanted)
+
+
 def find_rules(family: Family, query: RuleQuery, resources: Resources) -> Generator[Chunk]:
     """The rules of a family, in the order of its itemsets."""
+    if family.fallback is not None and family.fallback in resources.disk.sources:
+        family = _with_subsets(family, family.fallback, query, resources)
     if not count_rows(family.sets):
         return
     chunks = resources.run(_search(family, query, resources), "Making rules")

@@ -1,0 +1,39 @@
+"""Counts given sets in baskets, whether these are in memory or on disk."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from basketry.data.model import Transactions
+from basketry.engine.columns import Ragged
+from basketry.engine.counting import RowIndex, SetCounting, index_rows
+from basketry.engine.spans import Ints
+from basketry.mining.progress import progress_bar
+from basketry.mining.resources import Resources
+
+
+def set_counter(tx: Transactions, resources: Resources) -> Callable[[Ragged], Ints]:
+    """A function that gives the count of each set. On disk, each call is one scan."""
+    source = resources.disk.sources.get(tx)
+    if source is None:
+        whole = index_rows(tx.baskets, tx.weights, len(tx.labels))
+        return lambda sets: _counts(whole, sets, resources)
+
+    def scanned(sets: Ragged) -> Ints:
+        counts, quiet = np.zeros(len(sets), np.int64), replace(resources, progress=False)
+        with progress_bar("Counting itemsets", resources.progress) as show:
+            for batch in source.batches():
+                rows = source.read(batch)
+                counts += _counts(
+                    index_rows(rows.baskets, rows.weights, source.n_items), sets, quiet
+                )
+                show(batch.stop / max(source.n_rows, 1))
+        return counts
+
+    return scanned
+
+
+def _counts(index: RowIndex, sets: Ragged, resources: Resources) -> Ints:
+    chunks = resources.run(SetCounting.of(index, sets), "Counting itemsets")
+    return np.concatenate([np.empty(0, np.int64), *(chunk["count"] for chunk in chunks)])

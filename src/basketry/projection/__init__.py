@@ -1,0 +1,1 @@
+"""Splits a search by groups of items, for baskets on disk and on a cluster alike."""
