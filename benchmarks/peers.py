@@ -57,6 +57,9 @@ def mlxtend(algorithm: str, baskets: list[list[int]], workload: Workload) -> Siz
     labels = np.flatnonzero(matrix.sum(axis=0) >= workload.min_count)
     onehot = pd.DataFrame(matrix[:, labels].toarray(), columns=labels)
     mine = getattr(frequent_patterns, algorithm)
+    if algorithm == "apriori":
+        # Its low-memory mode is several times faster on sparse data, and slower on dense data.
+        mine = partial(mine, low_memory=bool(matrix.nnz < 0.1 * onehot.size))
     found = mine(onehot, _support(baskets, workload), use_colnames=True)
     return _finish(found, frequent_patterns.association_rules, baskets, workload)
 

@@ -71,7 +71,8 @@ def _spark(households: Sequences, min_count: int) -> tuple[Patterns, float]:
 
     builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
     builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.driver.memory", "2g")
-    with builder.getOrCreate() as spark:
+    with builder.config("spark.ui.showConsoleProgress", "false").getOrCreate() as spark:
+        spark.sparkContext.setLogLevel("ERROR")
         rows = [(events,) for events in households]
         frame = spark.createDataFrame(rows, "sequence array<array<int>>").cache()
         frame.count()
