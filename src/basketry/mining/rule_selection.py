@@ -44,6 +44,9 @@ class Selection:
     def of(
         cls, negative: Any, prune: Any, level: Any, correction: Any, top: Any, by: Any, diverse: Any
     ) -> Self:
+        for name, flag in (("negative", negative), ("diverse", diverse)):
+            if not isinstance(flag, bool | np.bool_ | None):
+                raise BasketryError(f"{name} must be True or False, got {flag!r}.")
         prune = None if prune is None else one_of("prune", prune, _PRUNINGS)
         if negative and prune:
             raise BasketryError(f"prune={prune!r} is for positive rules. Leave out negative=True.")
