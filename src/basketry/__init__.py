@@ -7,6 +7,10 @@ from basketry.errors import BasketryError, TooManyPatterns
 
 if TYPE_CHECKING:
     from basketry import example
+    from basketry.apply.classifier import RuleClassifier as RuleClassifier
+    from basketry.apply.contrasts import contrast
+    from basketry.apply.cubes import cube
+    from basketry.apply.recommender import Recommender
     from basketry.data.histories import Histories
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
@@ -42,6 +46,10 @@ _HOMES = {
     "compare": "mining.studying",
     "trace": "mining.studying",
     "load": "results.loading",
+    "Recommender": "apply.recommender",
+    "RuleClassifier": "apply.classifier",  # Not in `__all__`: `import *` must work without sklearn.
+    "contrast": "apply.contrasts",
+    "cube": "apply.cubes",
     "Transactions": "data.model",
     "transactions": "data.reading",
 }
@@ -51,13 +59,16 @@ __all__ = [
     "Histories",
     "Itemsets",
     "Pairs",
+    "Recommender",
     "Rules",
     "SequencePatterns",
     "SequenceRules",
     "TooManyPatterns",
     "Transactions",
     "compare",
+    "contrast",
     "count_itemsets",
+    "cube",
     "example",
     "explain",
     "histories",

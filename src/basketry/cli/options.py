@@ -95,9 +95,14 @@ class Reading:
 
 def read(source: str, reading: Reading | None) -> "Transactions":
     """The baskets that a command line names."""
+    return bk.transactions(source, **reading_keywords(reading))
+
+
+def reading_keywords(reading: Reading | None) -> dict[str, Any]:
+    """The reading flags that were given, as `transactions` takes them."""
     keywords = given(reading)
     if "bins" in keywords:
-        keywords["bins"] = _bins(keywords["bins"])
+        keywords["bins"] = bin_rules(keywords["bins"])
     if "attributes" in keywords:
         keywords["attributes"] = _attributes(keywords["attributes"])
     if "taxonomy" in keywords:
@@ -105,7 +110,7 @@ def read(source: str, reading: Reading | None) -> "Transactions":
     for name, value in keywords.items():
         if isinstance(value, list) and len(value) == 1:
             keywords[name] = value[0]
-    return bk.transactions(source, **keywords)
+    return keywords
 
 
 def _attributes(texts: list[str]) -> str | dict[str, str]:
@@ -124,7 +129,8 @@ def _hierarchy(text: str) -> str | list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _bins(texts: list[str]) -> int | dict[str, Any]:
+def bin_rules(texts: list[str]) -> int | dict[str, Any]:
+    """The values of --bins, as `bins=` takes them."""
     if len(texts) == 1 and texts[0].isdecimal():
         return int(texts[0])
     bins = {}

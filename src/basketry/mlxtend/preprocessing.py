@@ -28,13 +28,13 @@ class TransactionEncoder(*_BASES):  # type: ignore[misc]
     [[True, True], [False, True]]
     """
 
-    def fit(self, X: Iterable[Iterable[Any]]) -> Self:  # noqa: N803
+    def fit(self, X: Iterable[Iterable[Any]]) -> Self:
         """Learn the items, as `columns_` and `columns_mapping_`."""
         self.columns_ = sorted(set(chain.from_iterable(X)))
         self.columns_mapping_ = {item: place for place, item in enumerate(self.columns_)}
         return self
 
-    def transform(self, X: Iterable[Collection[Any]], sparse: bool = False) -> Any:  # noqa: N803
+    def transform(self, X: Iterable[Collection[Any]], sparse: bool = False) -> Any:
         """A NumPy array of flags, or a SciPy CSR matrix."""
         baskets, width = list(X), len(self._fitted_columns())
         offsets = offsets_of(np.fromiter(map(len, baskets), np.int64, len(baskets)))
@@ -47,7 +47,7 @@ class TransactionEncoder(*_BASES):  # type: ignore[misc]
         flags.sum_duplicates()
         return flags if sparse else flags.toarray()
 
-    def fit_transform(self, X: Iterable[Collection[Any]], sparse: bool = False) -> Any:  # noqa: N803
+    def fit_transform(self, X: Iterable[Collection[Any]], sparse: bool = False) -> Any:
         baskets = list(X)
         return self.fit(baskets).transform(baskets, sparse=sparse)
 

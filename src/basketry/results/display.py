@@ -1,7 +1,7 @@
 """Tables for people to read, in a terminal or a notebook. Labels are shown, never interpreted."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from io import StringIO
 from shutil import get_terminal_size
@@ -25,6 +25,12 @@ class Listing:
     title: str
     rows: pl.DataFrame
     remarks: Sequence[str] = ()
+
+    def with_empty_as(self, word: str) -> "Listing":
+        """The same rows, with a word in the place of each set that has no items."""
+        sets = pl.selectors.list().cast(pl.List(pl.String))
+        named = pl.when(sets.list.len() > 0).then(sets).otherwise(pl.lit([word]))
+        return replace(self, rows=self.rows.with_columns(named))
 
     def __rich__(self) -> "RenderableType":
         from rich import box

@@ -11,6 +11,9 @@ import pyarrow.parquet as pq
 
 from basketry.engine.columns import Chunk, Column, Ragged, code_type, concat_chunks
 from basketry.errors import BasketryError
+from basketry.results.contrasts import Contrasts
+from basketry.results.cubes import Cube, Gradients
+from basketry.results.decisions import DecisionRules, Predictions
 from basketry.results.exports.pmml_reading import read_pmml
 from basketry.results.itemsets import Itemsets
 from basketry.results.labelling import as_series
@@ -23,12 +26,17 @@ from basketry.results.parquet import (
     unpack_frame,
 )
 from basketry.results.patterns import Patterns
+from basketry.results.recommendations import Recommendations
 from basketry.results.replacing import FilePath, checked_path
 from basketry.results.rules import Rules
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
 _CLASSES: dict[str, type[Patterns]] = {
-    result.noun: result for result in (Itemsets, Pairs, Rules, SequencePatterns, SequenceRules)
+    result.noun: result
+    for result in (
+        *(Itemsets, Pairs, Rules, SequencePatterns, SequenceRules),
+        *(Contrasts, Cube, DecisionRules, Gradients, Predictions, Recommendations),
+    )
 }
 _PARQUET_MARK = b"PAR1"
 _ONLY_OWN_FILES = "Only a result that basketry wrote as .parquet, or a .pmml file, can be loaded."

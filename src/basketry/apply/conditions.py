@@ -1,0 +1,46 @@
+"""The tests on a table's columns that class rules are made of: `sex=F`, `age>=30`, `age<30`."""
+
+import numpy as np
+import polars as pl
+
+from basketry.apply.cuts import supervised_cuts
+from basketry.apply.records import as_baskets, with_gaps
+from basketry.data.cells import number_values, numeric_values, per_line
+from basketry.data.encoding import Coded, as_labels
+from basketry.data.model import Transactions
+from basketry.data.tables import Lines
+from basketry.engine.spans import Ints
+
+Cuts = dict[str, list[float] | None]
+"""For each column the cuts between its ranges, or None if its values are categories."""
+
+
+def learn_cuts(
+    lines: Lines, names: list[str], classes: Ints, max_bins: int, decimal: str | None
+) -> Cuts:
+    def cuts_of(name: str) -> list[float] | None:
+        if (numbers := numeric_values(lines, name, decimal)) is None:
+            return None
+        values = per_line(lines, name, numbers).cast(pl.Float64).to_numpy()
+        return supervised_cuts(values, classes, max_bins - 1)
+
+    return {name: cuts_of(name) for name in names}
+
+
+def conditions_met(lines: Lines, cuts: Cuts, decimal: str | None) -> Transactions:
+    """For each row the tests that it passes. A number passes one for each cut of its column."""
+    columns = []
+    for name, edges in cuts.items():
+        codes, values = lines.coded(name)
+        if edges is None:
+            labels = f"{name}=" + as_labels(values).cast(pl.String)
+            columns.append(with_gaps(name, Coded(codes, labels)))
+            continue
+        numbers = per_line(lines, name, number_values(lines, name, decimal)).cast(pl.Float64)
+        gaps = np.where(numbers.is_null().to_numpy(), np.int32(0), np.int32(-1))
+        columns.append(Coded(gaps, pl.Series([f"{name} is missing"])))
+        for edge in edges:
+            sides = (numbers >= edge).cast(pl.Int32).fill_null(-1).to_numpy()
+            shown = repr(edge).removesuffix(".0")
+            columns.append(Coded(sides, pl.Series([f"{name}<{shown}", f"{name}>={shown}"])))
+    return as_baskets(columns, len(lines))

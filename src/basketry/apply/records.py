@@ -1,0 +1,89 @@
+"""Tables whose rows are records: reading their columns, and turning cells into items."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from basketry.data.encoding import MISSING, Coded, encode, group
+from basketry.data.files import explaining_faults, is_file, open_files
+from basketry.data.frames import as_table
+from basketry.data.layouts import Entries, joined
+from basketry.data.model import Transactions
+from basketry.data.options import Options, listed
+from basketry.data.predicates import matching, predicate_columns
+from basketry.data.tables import Lines, Table, find_header, table_below
+from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
+
+_FILE_OPTIONS = ("separator", "encoding", "sheet", "header", "decimal", "day_first")
+
+
+def open_records(source: Any, options: Options, names: Sequence[str] = ()) -> list[Table]:
+    """The tables of a file, several files or a frame. `names` help to find a file's header."""
+    options.allow_only((*_FILE_OPTIONS, "rows", "bins"), "a table of records")
+    with explaining_faults(source):
+        if is_file(source):
+            opened = open_files(source, replace(options, layout="table", dimensions=list(names)))
+            return [_headed(part, options, names) for part in opened]
+        if table := as_table(source, records=True):
+            return [table]
+    raise BasketryError(f"Expected a table, as a path or a data frame, got {source!r:.60}.")
+
+
+def _headed(part: Any, options: Options, names: Sequence[str]) -> Table:
+    if isinstance(part, Table):
+        return part
+    if not any(map(any, part.rows)):
+        raise BasketryError(f"{part.name} is empty.")
+    return table_below(part, None if options.header is False else find_header(part.rows, names))
+
+
+def own_names(table: Table, names: Sequence[str]) -> list[str]:
+    """The names as the table spells them."""
+    return [table.columns[position] for position in table.find(names)]
+
+
+def other_columns(table: Table, names: Sequence[str]) -> list[str]:
+    """All columns but these, a pandas index, and those that have neither title nor values."""
+    width, sample = len(table.titles) - table.index_levels, table.sample()
+    return [
+        name
+        for at, name in enumerate(table.columns[:width])
+        if name not in names and (table.titles[at] or any(any(row[at : at + 1]) for row in sample))
+    ]
+
+
+def load_records(tables: list[Table], names: Sequence[str], options: Options) -> Lines:
+    """These columns of the rows that meet `options.rows`."""
+    names = [*names, *predicate_columns(options.rows)]
+    with explaining_faults(tables[0].name):
+        lines = Lines.load(tables, names)
+        if lines.grid is not None and _fillers(lines).any():
+            # A row with gaps in just these columns is still a record.
+            whole = Lines.load(tables, [*names, *other_columns(tables[0], names)])
+            lines = lines.filter(~_fillers(whole))
+        return lines if options.rows is None else lines.filter(matching(lines, options))
+
+
+def _fillers(lines: Lines) -> Ints:
+    return np.asarray(lines.blank() | lines.repeated_headers())
+
+
+def with_gaps(name: str, cells: Coded) -> Coded:
+    """A column of labels in which a gap, or a value whose label is null, is an item too."""
+    gap = f"{name} is missing"
+    labels = cells.values.extend_constant(None, 1).fill_null(gap)
+    return Coded(np.where(cells.codes == MISSING, np.int32(len(labels) - 1), cells.codes), labels)
+
+
+def as_baskets(columns: Sequence[Coded], n_rows: int) -> Transactions:
+    """A basket for each row, with the label that each column has there."""
+    labels = pl.concat([column.values.unique().drop_nulls() for column in columns])
+    if len(clashes := labels.filter(labels.is_duplicated()).unique().sort()):
+        raise BasketryError(f"Two columns both give {listed(clashes.to_list())}. Rename one.")
+    entries = joined([Entries(None, column) for column in columns])
+    rows = np.arange(n_rows, dtype=np.int32) if entries.lines is None else entries.lines
+    return Transactions(*encode(group(rows, entries.items.codes, n_rows), entries.items.values))
