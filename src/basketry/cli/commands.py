@@ -18,6 +18,7 @@ COMMANDS = (
     "cube",
     "show",
     "report",
+    "plot",
     "trace",
     "compare",
     "example",

@@ -225,7 +225,7 @@ class RunningWithDisk(Running):
 @dataclass(frozen=True, kw_only=True)
 class Output:
     output: Annotated[Path | None, Parameter(alias="-o")] = None
-    """Write every row to a .parquet, .csv, .csv.gz, .tsv or .jsonl file."""
+    """Write every row to a .parquet, .csv, .csv.gz, .tsv, .jsonl, .xlsx, .graphml or .pmml file."""
 
     format: Literal["table", "csv", "jsonl"] | None = None
     """What standard output gets; a table in a terminal and every row as CSV elsewhere."""

@@ -14,6 +14,7 @@ from basketry.engine.spans import Ints
 
 if TYPE_CHECKING:
     from basketry.data.summary import Summary
+    from basketry.results.replacing import FilePath
 
 
 @dataclass
@@ -117,6 +118,19 @@ class Transactions:
         from basketry.mining.ladder import support_ladder
 
         return summarize(self, support_ladder(self))
+
+    def plot(
+        self,
+        kind: str = "items",
+        path: "FilePath | None" = None,
+        *,
+        top: int | None = None,
+        title: str | None = None,
+    ) -> Any:
+        """A Plotly figure of the `top` commonest "items", or of their "hierarchy"."""
+        from basketry.report.plots.plotting import plot
+
+        return plot(self, kind, path, top=top, by=None, title=title)
 
     def take(self, rows: Ints) -> Self:
         """The baskets at these positions, or where a mask is true. Item codes stay the same."""

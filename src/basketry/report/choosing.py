@@ -1,4 +1,4 @@
-"""Which rules a page or a plot shows first."""
+"""Which patterns a page or a plot shows first."""
 
 from typing import TypeVar
 
@@ -7,38 +7,62 @@ import numpy as np
 from basketry.engine.columns import Ragged
 from basketry.results.patterns import Patterns
 from basketry.results.rules import Rules
+from basketry.results.sequences import SequenceRules
 
 Result = TypeVar("Result", bound=Patterns)
 
-_WORDS = {"lift_lower": "a cautious estimate of lift"}
+# reliable_lift goes back to the baskets for each rule, which for this many takes seconds.
+_MOST_LOOKED_UP = 100_000
+_WORDS = {
+    "lift_lower": "a cautious estimate of lift",
+    "reliable_lift": "lift, allowing for basket size and chance",
+    "fisher_p_negative": "the evidence that the sides avoid each other",
+}
 
 
 def ranked(result: Result, n: int, by: str | None) -> tuple[Result, str]:
-    """The best `n` rows, and the name of the ranking.
-
-    Unless `by` is given, a result that `top` ranked keeps its order. Other rules go by the lower
-    bound of lift, since lift itself puts the flukes of a few baskets first.
-    """
+    """The best `n` rows, and the ranking in words. Without `by`, an order from `top` is kept."""
     if by is None and result.settings.get("top") is not None:
         used = str(result.settings.get("by") or "count")
         return result.head(n), _WORDS.get(used, used)
-    if by is None:
-        is_rules = "lift" in result.measures and "lhs" in result.chunk
-        by = "lift_lower" if isinstance(result, Rules) else "lift" if is_rules else "count"
-    return result.best(n, by), _WORDS.get(by, by)
+    names = _default_ranking(result) if by is None else [by]
+    best = result.sort(*names).head(n) if len(names) > 1 else result.best(n, *names)
+    return best, _WORDS.get(names[0], names[0])
+
+
+def _default_ranking(result: Patterns) -> list[str]:
+    """Plain lift would put the flukes of a few baskets first."""
+    if not isinstance(result, Rules):
+        return ["own_lift" if isinstance(result, SequenceRules) else "count"]
+    if result.settings.get("negative"):
+        return ["fisher_p_negative"]
+    can_look_up = result.data is not None and len(result) <= _MOST_LOOKED_UP
+    return ["reliable_lift"] * can_look_up + ["lift_lower"]
 
 
 def findings(rules: Rules, n: int) -> list[int]:
-    """Of ranked rules, the first `n` positive ones that share no item. Short ones go first."""
-    lhs, rhs = rules.chunk["lhs"], rules.chunk["rhs"]
+    """Of ranked rules, the first `n` that show a link and share no item. Short ones go first."""
+    lhs, rhs, lift = rules.chunk["lhs"], rules.chunk["rhs"], rules.values("lift")
     is_short = (lhs.lengths <= 2) & (rhs.lengths == 1)
-    is_open, chosen = rules.values("lift") > 1, list[int]()
+    is_open = lift < 1 if rules.settings.get("negative") else lift > 1
+    chosen: list[int] = []
     while len(chosen) < n and is_open.any():
         row = int(np.argmax(is_open & is_short if (is_open & is_short).any() else is_open))
         chosen.append(row)
-        used = np.append(items_of(lhs, row), items_of(rhs, row))
+        used = [*items_of(lhs, row), *items_of(rhs, row)]
         for side in (lhs, rhs):
             is_open[side.owners()[np.isin(side.values, used)]] = False
+    return chosen
+
+
+def with_new_items(sets: Ragged, n: int) -> list[int]:
+    """The first `n` rows that each have an item which those before them lack."""
+    owners, codes = sets.owners(), sets.values
+    chosen: list[int] = []
+    while len(chosen) < n and len(codes):
+        chosen.append(int(owners[0]))
+        is_new = ~np.isin(codes, items_of(sets, chosen[-1]))
+        owners, codes = owners[is_new], codes[is_new]
     return chosen
 
 

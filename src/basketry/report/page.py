@@ -8,6 +8,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from basketry.data.model import Transactions
@@ -94,15 +95,26 @@ def _rendered(found: Rules, title: str | None, data: dict[str, Any]) -> str:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters["printable"] = lambda text: printable(str(text))
     return templates.from_string(_asset("page.html")).render(
-        title="What is bought together" if title is None else title,
+        title="What goes together" if title is None else title,
         headline=found.headline(len(found)),
         notes=found.notes,
+        weakest=_weakest(found),
         is_empty=not found,
         data=data,
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         **_about(found.data, found.total, len(found)),
+    )
+
+
+def _weakest(found: Rules) -> str:
+    if not found or found.settings.get("negative"):
+        return ""
+    count, confidence = found.values("count").min(), np.nan_to_num(found.values("confidence")).min()
+    return (
+        f"Each holds in {count:,} baskets or more, "
+        f"with a confidence of at least {int(100 * confidence + 1e-9)}%."
     )
 
 

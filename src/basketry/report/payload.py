@@ -55,9 +55,9 @@ def payload(result: Rules, max_rules: int, by: str | None) -> dict[str, Any]:
 def _group_table(result: Rules, level: str, standing: Ints) -> _Table:
     """The rules from one group to another that are as frequent as the result's."""
     assert result.data is not None
-    least, groups = int(result.chunk["count"].min()), result.data.recode(pl.Series(standing))
-    options = {"max_length": 2, "top": _MOST_GROUP_RULES + 1, "by": "lift_lower"}
-    found = mine_rules(groups, min_count=least, progress=False, **options)  # type: ignore[arg-type]
+    least = max(int(result.chunk["count"].min()), 1)
+    groups = result.data.recode(pl.Series(standing))
+    found = mine_rules(groups, min_count=least, max_length=2, progress=False)
     shown, ranking = ranked(found, _MOST_GROUP_RULES, None)
     which = "All" if len(shown) == len(found) else f"The best {len(shown):,}"
     remark = (

@@ -256,6 +256,28 @@ class Patterns:
 
         write_file(self, [self.chunk], path)
 
+    def plot(
+        self,
+        kind: str | None = None,
+        path: FilePath | None = None,
+        *,
+        top: int | None = None,
+        by: str | None = None,
+        title: str | None = None,
+    ) -> Any:
+        """A Plotly figure, whose subtitle says how much of the result it shows.
+
+        Args:
+            kind: "scatter", "graph", "matrix", "items" or "hierarchy"; for sequences, "flow".
+            path: An .html, .png, .svg or .pdf file to write it to.
+            top: How many patterns, items or rows to show.
+            by: The measure that chooses the patterns.
+            title: The plot's heading.
+        """
+        from basketry.report.plots.plotting import plot
+
+        return plot(self, kind, path, top=top, by=by, title=title)
+
     def report(
         self,
         path: FilePath | None = None,

@@ -17,17 +17,18 @@ function comparison(table, rule) {
   const bar = (name, share, colour) => [
     name, element("i", { style: `--share:${share};--bar:${colour}` }), element("b", {}, percent(share)),
   ];
-  return element("span", { class: "compare note" },
-    bar("These baskets", table.confidence[rule], "var(--accent)"),
-    bar("All baskets", table.rhs_count[rule] / DATA.total, "#9aabae"));
+  return element("span", { class: "evidence" },
+    element("span", { class: "compare note" },
+      bar("These baskets", table.confidence[rule], "var(--accent)"),
+      bar("All baskets", table.rhs_count[rule] / DATA.total, "#9aabae")),
+    element("span", { class: "times" }, times(table.lift[rule]), element("small", {}, "as likely")));
 }
 
 function drawFindings() {
   const table = TABLES.at(-1);
   const card = (rule) =>
     element("button", { class: "card", onclick: () => showDetail(table, rule) },
-      element("span", { class: "finding-head" }, ruleTags(table, rule),
-        element("span", { class: "times", title: "Lift" }, times(table.lift[rule]), element("small", {}, " as likely"))),
+      ruleTags(table, rule),
       sentence(table, rule), comparison(table, rule));
   byId("findings").replaceChildren(...DATA.findings.map(card));
 }
@@ -69,7 +70,7 @@ function showDetail(table, rule) {
   const expected = (table.lhs_count[rule] * table.rhs_count[rule]) / DATA.total;
   const figures = columnsOf(table).slice(4).map(({ name, values, format }) => `${name} ${format(values[rule])}`);
   dialog.replaceChildren(element("div", {},
-    element("div", { class: "finding-head" }, ruleTags(table, rule),
+    element("div", { class: "heading" }, ruleTags(table, rule),
       element("button", { onclick: () => dialog.close() }, "Close")),
     sentence(table, rule), comparison(table, rule), fourfold(table, rule),
     element("p", {}, `Both sides are in ${counted(table.count[rule], "basket")}. If they were unrelated, ` +

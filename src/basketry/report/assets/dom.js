@@ -20,13 +20,14 @@ const shape = (tag, attributes = {}, ...children) =>
 const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
 const whole = numbers({ maximumFractionDigits: 0 });
 const twoDigits = numbers({ maximumSignificantDigits: 2 });
+const bothDigits = numbers({ minimumSignificantDigits: 2, maximumSignificantDigits: 2 });
 const oneDecimal = numbers({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const counted = (n, noun) => `${whole(n)} ${noun}${n === 1 ? "" : "s"}`;
 const range = (n) => Array.from({ length: n }, (_, at) => at);
 
 function percent(share) {
   if (share > 0.99 && share < 1) return `${Math.floor(share * 1000) / 10}%`; // Never "100%".
-  return `${share < 0.1 ? twoDigits(share * 100) : whole(share * 100)}%`;
+  return `${share && share < 0.1 ? bothDigits(share * 100) : whole(share * 100)}%`;
 }
 
 const times = (lift) => `${lift >= 100 ? whole(lift) : lift >= 2 ? oneDecimal(lift) : lift.toFixed(2)}×`;

@@ -1,9 +1,9 @@
 // Places the boxes of a small network so that none overlaps. A box has a size `w` by `h`, the
 // boxes `next` to it, and gets a centre `x`, `y`. Each connected part is laid out by itself.
 
-const GAP = 9;
-const PART_GAP = 18;
-const LINK = { x: 78, y: 40 }; // Names are wide, so links are longer across than down.
+const GAP = 13;
+const PART_GAP = 26;
+const LINK = { x: 78, y: 42 }; // Names are wide, so links are longer across than down.
 
 /** Lays the parts out in rows within a width, and returns the height. */
 function layOut(boxes, width) {
@@ -67,10 +67,11 @@ function stretch(boxes) {
   }
   // A short chain stands upright, where it takes least room. Larger parts lie along the page.
   const [a, b] = pairs.reduce((far, pair) => (pair[2] > far[2] ? pair : far));
-  const turn = Math.atan2(a.y - b.y, a.x - b.x) - (boxes.length <= 3 ? Math.PI / 2 : 0);
+  const turn = Math.atan2(a.y - b.y, a.x - b.x);
   const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
   for (const box of boxes) {
-    [box.x, box.y] = [(box.x * cos + box.y * sin) * LINK.x, (box.y * cos - box.x * sin) * LINK.y];
+    const [along, across] = [box.x * cos + box.y * sin, box.y * cos - box.x * sin];
+    [box.x, box.y] = boxes.length <= 3 ? [0, along * LINK.y] : [along * LINK.x, across * LINK.y];
   }
 }
 

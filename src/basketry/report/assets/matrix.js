@@ -14,10 +14,12 @@ function commonest(rules, side) {
 function drawMatrix() {
   const { table, matching } = state;
   const lefts = commonest(matching, "lhs");
-  const rows = lefts.slice(0, MATRIX_ROWS);
-  const inRows = matching.filter((rule) => table.lhs[rule].some((node) => rows.includes(node)));
+  const holding = (rules, side, nodes) => rules.filter((rule) => table[side][rule].some((n) => nodes.includes(n)));
+  const inRows = holding(matching, "lhs", lefts.slice(0, MATRIX_ROWS));
   const room = Math.max(5, Math.floor((byId("matrix").clientWidth - 250) / 48));
   const columns = commonest(inRows, "rhs").slice(0, room);
+  const reachColumns = new Set(commonest(holding(inRows, "rhs", columns), "lhs"));
+  const rows = lefts.slice(0, MATRIX_ROWS).filter((node) => reachColumns.has(node));
   const cells = new Map(rows.map((row) => [row, new Map(columns.map((column) => [column, []]))]));
   for (const rule of inRows) {
     for (const left of table.lhs[rule]) {

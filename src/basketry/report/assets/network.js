@@ -4,6 +4,7 @@ const NAME_WIDTH = 112;
 const NAME_LINES = 3;
 const LINE_HEIGHT = 13;
 const NETWORK_HEIGHT = 470;
+const SHORT_RULE = 3; // Longer rules make a tangle, and are drawn only if there are no others.
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
 const textWidth = (text) => ruler.measureText(text).width;
@@ -23,11 +24,13 @@ function wrapped(name) {
   return lines;
 }
 
-/** The best rules that each bring in an item or join two parts, up to a number of items. */
+/** The best short rules that each bring in an item or join two parts, up to a number of items. */
 function linkingRules(mostItems) {
   const partOf = new Map();
   const chosen = [];
-  for (const rule of state.matching) {
+  const isShort = (rule) => state.table.length[rule] <= SHORT_RULE;
+  const short = state.matching.filter(isShort);
+  for (const rule of short.length ? short : state.matching) {
     const items = itemsOf(state.table, rule);
     const parts = new Set(items.map((item) => partOf.get(item) ?? -1 - item));
     if (parts.size === 1) continue;
@@ -73,7 +76,7 @@ function drawNetwork() {
   byId("network").replaceChildren(shape("svg", { viewBox: `-2 -2 ${width + 4} ${height + 4}` },
     head, network.hubs.map(links), network.items.map(itemBox), network.hubs.map(ruleDot)));
   const subset = rules.length < state.matching.length
-    ? `${whole(rules.length)} of ${counted(state.matching.length, "rule")}: the best that each add a link. `
+    ? `${whole(rules.length)} of ${counted(state.matching.length, "rule")}: the best short ones that each add a link. `
     : "";
   byId("network-note").textContent = rules.length
     ? `${subset}A dot is a rule, larger for more baskets and darker for more lift. Click a dot or an item.`

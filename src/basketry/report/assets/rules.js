@@ -91,8 +91,9 @@ const itemTags = (nodes) => nodes.map((node) => element("bdi", { class: "item" }
 const ruleTags = (table, rule) =>
   element("span", { class: "rule" },
     element("span", { class: "lhs" }, itemTags(table.lhs[rule])),
-    element("span", { class: "arrow" }, "→"),
-    element("span", { class: "rhs" }, itemTags(table.rhs[rule])));
+    element("span", { class: "then" },
+      element("span", { class: "arrow" }, "→"),
+      element("span", { class: "rhs" }, itemTags(table.rhs[rule]))));
 
 function showRuleTip(event, table, rule) {
   const figures = `${counted(table.count[rule], "basket")} · confidence ` +

@@ -15,7 +15,7 @@ function drawScatter() {
   const [least, most] = extent(table.support);
   const [low, high] = [least / 1.1, most * 1.1];
   const x = (support) =>
-    MARGIN.left + ((width - MARGIN.left - MARGIN.right) * Math.log(support / low)) / Math.log(high / low);
+    MARGIN.left + ((width - MARGIN.left - MARGIN.right) * Math.log(Math.max(support / low, 1))) / Math.log(high / low);
   const y = (confidence) => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - confidence);
   drawAxes(pen, width, height, supportTicks(low, high), x, y);
 
@@ -68,7 +68,7 @@ function drawAxes(pen, width, height, ticks, x, y) {
   }
   for (const tick of ticks) {
     gridLine(x(tick), y(1), 1, y(0) - y(1));
-    write(percent(tick), x(tick), y(0) + 12, "center");
+    write(`${twoDigits(tick * 100)}%`, x(tick), y(0) + 12, "center");
   }
   write("Support (share of all baskets)", (MARGIN.left + width) / 2, height - 7, "center");
   pen.save();

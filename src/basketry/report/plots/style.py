@@ -1,0 +1,92 @@
+"""What the figures share: their look, and labels that stay text."""
+
+import textwrap
+from html import escape
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+
+from basketry.engine.columns import Ragged
+from basketry.printable import printable
+from basketry.results.measures import Floats
+from basketry.results.patterns import Patterns
+from basketry.results.wording import plain_labels, plain_lists
+
+ACCENT, PALE, GREY, SOFT = "#0f7b7f", "#e1f1f0", "#9aabae", "#5a6b70"
+RAMP = ["#f6c869", "#58b59b", "#1c7a96", "#2d2b6e"]
+TITLE_HEIGHT = 85
+
+
+def figure(traces: Any, title: str, subtitle: str, height: int, **layout: Any) -> Any:
+    look = {
+        "template": "plotly_white",
+        "title": {
+            "text": f"<b>{title}</b>",
+            "subtitle": {"text": as_text(subtitle), "font": {"size": 12, "color": SOFT}},
+            "x": 0.01,
+            "y": 1 - 28 / height,
+        },
+        "height": height,
+        "margin": {"l": 20, "r": 20, "t": TITLE_HEIGHT, "b": 20},
+        "font": {"family": "Segoe UI, Helvetica, Arial, sans-serif", "size": 12},
+        "hoverlabel": {"align": "left", "bgcolor": "white", "font": {"color": "black"}},
+        "showlegend": False,
+    }
+    return go.Figure(traces, {**look, **layout})
+
+
+def as_text(text: object) -> str:
+    """Plotly reads tags and entities in all text, and formulas between dollar signs."""
+    return escape(printable(str(text)), quote=False).replace("$", "&#36;")
+
+
+def lines_of(text: object, width: int, most: int) -> list[str]:
+    lines = textwrap.wrap(printable(str(text)), width) or ['""']
+    return lines if len(lines) <= most else [*lines[: most - 1], f"{lines[most - 1]}…"]
+
+
+def wrapped(text: object, width: int, most: int = 2) -> str:
+    """Text in at most so many lines of so many characters."""
+    return "<br>".join(map(as_text, lines_of(text, width, most)))
+
+
+def portion(shown: int, total: int, noun: str, which: str) -> str:
+    """Says how much of the whole a figure shows."""
+    return (
+        f"All {total:,} {noun}." if shown == total else f"{shown:,} of {total:,} {noun}: {which}."
+    )
+
+
+def lift_colours(lifts: Floats) -> dict[str, Any]:
+    """The part of a marker that colours it by lift, on a scale of ratios."""
+    positive = lifts[np.isfinite(lifts) & (lifts > 0)]
+    low, high = (positive.min(), positive.max()) if len(positive) else (1, 1)
+    ticks = np.unique([float(f"{tick:.2g}") for tick in np.geomspace(low, high, 7)])
+    return {
+        "color": np.log10(np.clip(np.nan_to_num(lifts), low, high)),
+        "colorscale": RAMP,
+        "colorbar": {
+            "title": "Lift",
+            "tickvals": np.log10(ticks),
+            "ticktext": [f"{tick:g}" for tick in ticks],
+            "thickness": 12,
+            "outlinewidth": 0,
+        },
+    }
+
+
+def descriptions(result: Patterns) -> list[str]:
+    """For each pattern, the text to show under the pointer."""
+    words = pl.Series([wrapped(w, 60, 4) for w in plain_labels(result.labels)], dtype=pl.String)
+    lines = []
+    for name in result.columns:
+        if isinstance(values := result.values(name), Ragged):
+            lines.append("→ " * (name == "rhs") + "<b>" + plain_lists(values, words) + "</b>")
+        elif (column := result[name]).dtype.is_numeric():
+            short = column.round_sig_figs(3) if column.dtype.is_float() else column
+            lines.append(f"{name} " + short.cast(pl.String))
+    frame = pl.DataFrame({str(place): line for place, line in enumerate(lines)})
+    joined = pl.concat_str(pl.all(), separator="<br>", ignore_nulls=True)
+    return frame.select(joined).to_series().to_list()
