@@ -14,7 +14,7 @@ from basketry.engine.columns import Chunk, Ragged, code_type
 from basketry.engine.itemsets import state
 from basketry.engine.itemsets.frames import COLUMN_BITS
 from basketry.engine.itemsets.output import TAG_BITS
-from basketry.engine.itemsets.relatives import Lineage
+from basketry.engine.itemsets.relatives import Lineage, new_lineage
 from basketry.engine.itemsets.state import Goal, Output, Scratch, Source, Stack
 from basketry.engine.itemsets.walk import NO_ITEM, walk
 from basketry.engine.lanes import LANES, PADDING
@@ -63,7 +63,10 @@ class Projection:
     """What every set must meet."""
 
     ancestors: Ragged | None = None
-    """For each item, those that it never shares a set with. Only for the kind "all"."""
+    """For each item, those that it never shares a set with. Not for closed or maximal sets."""
+
+    thresholds: Ints | None = None
+    """An int64 for each item: a set must reach the lowest of its items'. Not for maximal sets."""
 
 
 @dataclass
@@ -178,13 +181,12 @@ class ItemsetSearch:
         for name in ("sorted_items", "sorted_tags"):
             arrays[name] = arrays[name].view(np.int32)
         tally = np.zeros(self._goal.tally_rows * (self._longest + 1), np.int64)
-        bounds, ancestors = self._projection.bounds, self._projection.ancestors
-        clashes = np.empty(state.MAX_BLOCK, np.int64)
+        projection, bounds = self._projection, self._projection.bounds
         return _WorkSpace(
             Scratch(**arrays),
             _new_output(_STEP_PATTERNS, _STEP_CODES, tally),
             None if bounds is None else bounds.new_gauges(),
-            None if ancestors is None else Lineage(ancestors.offsets, ancestors.values, clashes),
+            new_lineage(projection.ancestors, projection.thresholds, self._goal.tiers),
         )
 
     def _make_room(self, space: _WorkSpace) -> None:

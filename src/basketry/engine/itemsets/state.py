@@ -137,6 +137,23 @@ def whole_vectors(length: int) -> int:
 
 
 @inline
+def narrowed_goal(goal: Goal, threshold: int, max_optional: int, tiers: Ints) -> Goal:
+    return Goal(
+        goal.kind,
+        max(goal.min_count, threshold),
+        max(goal.floor, threshold),
+        goal.min_length,
+        goal.max_length,
+        max_optional,
+        goal.max_block,
+        goal.tally_rows,
+        goal.n_runs,
+        goal.allowed,
+        tiers,
+    )
+
+
+@inline
 def needs_evidence(goal: Goal) -> bool:
     return goal.kind >= CLOSED
 

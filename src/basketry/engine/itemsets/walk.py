@@ -28,6 +28,7 @@ from basketry.engine.itemsets.pruning import keep_passing, prune_frame, prune_no
 from basketry.engine.itemsets.relatives import (
     Lineage,
     drop_relatives,
+    goal_of_visit,
     has_relative,
     keep_unrelated,
     note_clashes,
@@ -75,12 +76,14 @@ def walk(
     Frame 0 is the input, `source`. Frame 1 keeps its rows in `root_store`, which split searches
     share. A visit that runs out of room leaves no trace, and the next step repeats it.
     """
-    node = nodes[0]
+    node, whole_goal = nodes[0], goal
     while node.depth >= 0 and node.effort < budget:
         parent = stack.frames[node.depth]
         if parent.next_child == parent.end_child:
             node.depth -= 1
             continue
+        if lineage is not None:
+            goal = goal_of_visit(lineage, whole_goal, stack, node)
         node.effort += _VISIT_COST
         descends = False
         if _survey(goal, source, root_store, stack, node, scratch, lineage) and _narrow(
