@@ -1,6 +1,7 @@
 import _thread
 import io
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from basketry.cli.process import run
 from basketry.data import delimited, encoding
 from basketry.mining import free_memory, ladder
 from basketry.mining.resources import Resources
+from basketry.waiting import interruptibly
 from tests import oracle
 
 MB = 10**6
@@ -134,6 +136,15 @@ def test_two_very_long_baskets_have_one_closed_set():
     assert (only["items"], only["count"]) == (list(range(20_000)), 2)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A process that a shell starts in the background ignores SIGINT."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize("job", ["count", "maximal", "write"])
 def test_ctrl_c_ends_an_endless_search_and_its_threads(job, threads, tmp_path):
@@ -153,6 +164,24 @@ def test_ctrl_c_ends_an_endless_search_and_its_threads(job, threads, tmp_path):
     assert set(threading.enumerate()) <= set(before)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == files
     assert bk.count_itemsets(tx, min_count=1, max_length=1) == 70
+
+
+@pytest.mark.usefixtures("ctrl_c")
+def test_ctrl_c_does_not_wait_for_a_call_that_cannot_be_stopped():
+    release, ended = threading.Event(), threading.Event()
+
+    def stuck():
+        _thread.interrupt_main()
+        release.wait(60)
+        ended.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        interruptibly(stuck)
+    assert not ended.is_set()
+    release.set()
+    assert interruptibly(lambda: 7) == 7
+    with pytest.raises(ZeroDivisionError):
+        interruptibly(lambda: 1 / 0)
 
 
 @pytest.mark.parametrize("quote", ["", '"'])

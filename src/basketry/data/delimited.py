@@ -17,6 +17,7 @@ import polars as pl
 from basketry.data.options import Options
 from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
 from basketry.errors import BasketryError
+from basketry.waiting import interruptibly
 
 _HEAD_BYTES = 2**18
 # Whole files are split in blocks, which bounds the memory and lets Ctrl-C act.
@@ -170,7 +171,8 @@ class TextFile:
             glob=False,
         )
         surplus = pl.col(names[-1]).str.contains(r"\S").fill_null(False)
-        frame = scan.select(*(names[position] for position in positions), surplus).collect()[first:]
+        columns = scan.select(*(names[position] for position in positions), surplus)
+        frame = interruptibly(columns.collect)[first:]
         if frame[names[-1]].any():
             row = self.skipped + first + frame[names[-1]].arg_true()[0] + 1
             raise BasketryError(

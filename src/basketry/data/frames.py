@@ -8,6 +8,7 @@ import polars as pl
 
 from basketry.data.tables import SAMPLE_ROWS, Rows, Table
 from basketry.errors import BasketryError
+from basketry.waiting import interruptibly
 
 _NAME = "the data frame"
 LIST_CELL = "[...]"
@@ -38,7 +39,7 @@ def frame_table(frame: pl.DataFrame | pl.LazyFrame, name: str = _NAME) -> Table:
     return Table(
         name,
         [title.strip() for title in scan.collect_schema().names()],
-        lambda positions: scan.select(pl.nth(positions)).collect(),
+        lambda positions: interruptibly(scan.select(pl.nth(positions)).collect),
         lambda: _as_rows(scan.head(SAMPLE_ROWS).collect()),
     )
 

@@ -58,8 +58,12 @@ def flatten(lists: pl.Series) -> tuple[Ragged, pl.Series]:
 
 
 def _flatten_blocks(blocks: Iterable[pl.Series]) -> tuple[Ragged, pl.Series]:
-    """As `flatten`, for a column that comes in parts."""
-    parts, labels = zip(*map(flatten, blocks), strict=True)
+    """As `flatten`, for a column that comes in parts, and without its empty cells."""
+    parts, labels = [], []
+    for lists, own in map(flatten, blocks):
+        filled = lists.values != MISSING
+        parts.append(lists if filled.all() else lists.keep_values(filled))
+        labels.append(own)
     if len(parts) == 1:
         return parts[0], labels[0]
     merged = factorize(pl.concat(labels))
@@ -109,7 +113,6 @@ def bare_baskets(
         for number, block in enumerate(grid.row_cells())
     )
     origin.lines = len(cells)
-    cells = cells.keep_values(cells.values != MISSING)
     filled = cells.lengths > 0
     origin.drop(len(cells) - int(filled.sum()), "blank rows")
     offsets = cells.offsets[np.r_[True, filled]]

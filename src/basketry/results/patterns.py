@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
@@ -20,6 +21,7 @@ from basketry.results.display import Listing
 from basketry.results.labelling import arrow_lists, arrow_numbers, as_series, labelled
 from basketry.results.measures import PATTERN_MEASURES, Counts, Measure
 from basketry.results.replacing import FilePath
+from basketry.waiting import interruptibly
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,8 @@ if TYPE_CHECKING:
 
 _ROWS_SHOWN = 10
 _SHOWN_IN_FULL = 30
+
+_QUICK_TO_SORT = 50_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -202,7 +206,9 @@ class Patterns:
         rising = [key.dtype.is_nested() or key.name in self.lowest_first for key in keys]
         falling = [not rises if descending is None else descending for rises in rising]
         order = pl.arg_sort_by(names, descending=falling, nulls_last=True, maintain_order=True)
-        return self.take(keys.select(order).to_series().to_numpy())
+        select = partial(keys.select, order)
+        rows = select() if len(self) < _QUICK_TO_SORT else interruptibly(select)
+        return self.take(rows.to_series().to_numpy())
 
     def best(self, n: int, *by: str) -> Self:
         """The rows of `sort(*by).head(n)`, without sorting the others."""
