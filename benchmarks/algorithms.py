@@ -45,7 +45,7 @@ def main() -> int:
     parser.add_argument("--file", nargs="+", help="such as: chess retail")
     parser.add_argument("--algorithm", nargs="+", choices=_RACED, default=_RACED)
     parser.add_argument("--repeats", type=int, default=3, help="turns in a short race")
-    parser.add_argument("--patience", type=float, default=3, help="seconds for mlxtend; 0 skips it")
+    parser.add_argument("--patience", type=float, default=4, help="seconds for mlxtend; 0 skips it")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     parser.set_defaults(level=["everyday"])
     options = parser.parse_args()

@@ -30,6 +30,9 @@ from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 
 _STEP_NANOSECONDS = 4_000_000
+# An idle thread gets work only between two steps. It is likeliest to want some at the start and
+# soon after a split, so steps then begin this many times shorter, and double.
+_FIRST_STEP_DIVISOR = 16
 _OUTPUT_ITEMS = 1 << 18
 _FIRST_ARENA = 1 << 16
 # Bitmaps only save time, so they get an eighth of the memory limit and no more than this.
@@ -69,6 +72,7 @@ class SequenceSearch:
         self._code_type = code_type
         self._memory_limit = memory_limit
         self._longest = int(np.diff(database.offsets[database.first_event]).max(initial=0))
+        self._step_divisor = _FIRST_STEP_DIVISOR
         self._allocate(_FIRST_ARENA)
         # The only child of the first frame is the empty pattern.
         root = self._space.frames[0]
@@ -115,7 +119,9 @@ class SequenceSearch:
     def advance(self) -> Chunk | None:
         space, output = self._space, self._output
         goal = self._goal._replace(floor=max(self._goal.floor, self._floor()))
-        walk(self._database, self._grid, goal, space, self._evidence, output, _STEP_NANOSECONDS)
+        most_work = _STEP_NANOSECONDS // self._step_divisor
+        self._step_divisor = max(self._step_divisor // 2, 1)
+        walk(self._database, self._grid, goal, space, self._evidence, output, most_work)
         status = space.status[0]
         if status["arena_needed"] > len(space.arena):
             self._grow_arena(int(status["arena_needed"]))
@@ -154,6 +160,7 @@ class SequenceSearch:
             return None
         depth = int(np.flatnonzero(unvisited)[0])
         used = frames[depth]["top"]
+        self._step_divisor = _FIRST_STEP_DIVISOR
         later = copy(self)
         later._allocate(used + _FIRST_ARENA)
         for name in ("frames", "path", "path_codes", "path_offsets"):
