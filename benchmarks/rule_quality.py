@@ -30,7 +30,9 @@ def read(name: str) -> bk.Transactions:
         return bk.transactions(
             retail.lines(name), basket="basket", item="item", customer="customer"
         )
-    return bk.transactions(DATA / name, **({"bins": 4} if "adult" in name else {}))
+    return bk.transactions(
+        DATA / name, **({"layout": "table", "bins": 4} if "adult" in name else {})
+    )
 
 
 def run_default(name: str) -> tuple[object, ...]:

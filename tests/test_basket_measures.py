@@ -57,8 +57,10 @@ class Sales:
 
     def reliable_lift(self, lhs, rhs):
         anonymous = sum(weight for who, weight in self.visits(lhs | rhs) if who < 0)
-        error = math.sqrt(2 * math.log(self.total) / (self.n_customers(lhs | rhs) + anonymous))
-        return self.adjusted_lift(lhs, rhs) * max(1 - error, 0)
+        k, z = self.n_customers(lhs | rhs) + anonymous, math.sqrt(2 * math.log(self.total))
+        if k <= z**2:
+            return 0
+        return self.adjusted_lift(lhs, rhs) * (1 - 1 / (9 * k) - z / (3 * math.sqrt(k))) ** 3
 
     def improvement(self, lhs, rhs):
         def confidence(left):

@@ -188,11 +188,12 @@ def shop():
 
 
 @pytest.mark.parametrize("options", [{}, {"max_length": 3}], ids=str)
-def test_the_default_finds_what_is_planted_and_nothing_else(shop, options):
+def test_the_default_vouches_for_what_is_planted_and_nothing_else(shop, options):
     products = bk.example.products()
     pasta = products.filter(products["category"].is_in(["Pasta", "Pasta sauces"]))["product"]
     bundles = [set(bundle.items) for bundle in (*bk.example.TOGETHER, *bk.example.REGIONAL)]
-    found = [lhs | rhs for (lhs, rhs), _ in rule_rows(bk.rules(shop, **options))]
+    clear = bk.rules(shop, **options).filter("reliable_lift > 1")
+    found = [lhs | rhs for (lhs, rhs), _ in rule_rows(clear)]
     assert all(any(items <= bundle for bundle in (*bundles, set(pasta))) for items in found)
     assert set().union(*found) >= set().union(*bundles)
 
@@ -201,7 +202,7 @@ def test_the_default_is_what_its_settings_give(shop):
     found = bk.rules(shop, top=40)
     assert len(found) == 40
     assert f"at least {found.settings['min_count']}, by reliable_lift" in found.notes[0]
-    assert f"From row {len(bk.rules(shop)) + 1} on" in found.notes[1]
+    assert f"From rule {len(found.filter('reliable_lift > 1')) + 1} on" in found.notes[1]
     assert rule_rows(found) == rule_rows(bk.rules(shop, **found.settings))
 
 
@@ -210,8 +211,9 @@ def test_one_customer_does_not_make_a_rule():
     baskets = [rng.sample(range(10, 40), 2) for _ in range(2000)] + [[0, 1]] * 60 + [[2, 3]] * 80
     customers = np.array([*range(2060), *[0] * 80], np.int32)
     tx = bk.transactions(baskets)
-    assert bk.rules(tx)["lhs"].to_list() == [[0], [2]]
-    assert bk.rules(replace(tx, customers=customers))["lhs"].to_list() == [[0]]
+    assert bk.rules(tx, top=2)["lhs"].to_list() == [[0], [2]]
+    known = bk.rules(replace(tx, customers=customers))
+    assert known.filter("reliable_lift > 1")["lhs"].to_list() == [[0]]
 
 
 def test_the_default_says_when_all_may_be_chance():
@@ -283,3 +285,27 @@ def test_limits_are_refused():
         bk.rules([list(range(15))], min_count=1, negative=True)
     with pytest.raises(bk.BasketryError, match="up to 16 items"):
         bk.rules([list(range(30))], min_count=1, min_length=30, max_rhs=1)["improvement"]
+
+
+def test_the_default_leaves_a_large_file_on_disk(tmp_path):
+    rng = random.Random(0)
+    rows = [rng.sample(range(2, 60), 4) + [0, 1] * (row % 20 == 0) for row in range(30_000)]
+    (file := tmp_path / "large.dat").write_text("\n".join(" ".join(map(str, r)) for r in rows))
+    found = bk.rules(file, memory_limit="5MB", scratch=tmp_path)
+    assert (found.settings["by"], found["lhs"][0].to_list()) == ("lift_lower", ["0"])
+    assert found.data.bytes_to_load
+
+
+@pytest.mark.parametrize("by", ["count", "support", *bk.Itemsets.basket_measures])
+def test_top_itemsets_by_any_measure(by):
+    tx, options = Sales(1).tx, {"min_count": 2, "min_length": 2, "where": "0 not in items"}
+    expected = bk.itemsets(tx, **options).sort(by, "items").head(5)
+    assert bk.itemsets(tx, **options, top=5, by=by).to_polars().equals(expected.to_polars())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"), [({"top": 5}, "support threshold"), ({"min_count": 1}, "Add top")]
+)
+def test_itemsets_by_a_measure_need_both_limits(options, message):
+    with pytest.raises(bk.BasketryError, match=message):
+        bk.itemsets(SHOP, by="lift", **options)

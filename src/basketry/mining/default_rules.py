@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
-from basketry.mining.default_support import affordable_count, count_for_negative
+from basketry.mining.default_support import affordable_count, count_for_negative, trusted_count
 from basketry.mining.rule_plan import RulePlan
 from basketry.mining.rule_selection import USUAL_LEVEL, Selection
 from basketry.mining.streams import Stream
@@ -17,6 +17,8 @@ from basketry.results.basket_measures import witnesses_needed
 from basketry.results.rules import Rules
 
 _RANKING = "reliable_lift"
+# It needs only the counts of a rule, and not the baskets.
+_RANKING_ON_DISK = "lift_lower"
 # Ranking this many candidates takes a fraction of a second.
 _MOST_RULES = 1_000_000
 _BYTES_PER_RULE = 64
@@ -26,23 +28,29 @@ def default_rules(
     tx: Transactions, plan: RulePlan, where: str | None, asked: Selection
 ) -> Stream[Rules]:
     """Runs the search at once, since what it finds decides the thresholds and the notes."""
+    ranking = _RANKING if _fits(tx, plan) else _RANKING_ON_DISK
     selection = replace(
         asked,
         top=asked.top or DEFAULT_TOP,
-        by=asked.by or (None if asked.negative else _RANKING),
+        by=asked.by or (None if asked.negative else ranking),
         diverse=asked.by is None if asked.diverse is None else asked.diverse,
     )
-    is_own_ranking = asked.by is None and not asked.negative
-    for limited in _limits(tx, plan, where, selection):
-        attempts = _stricter_first(limited, selection) if is_own_ranking else [(limited, selection)]
-        for attempt, chosen in attempts:
-            stream = chosen.stream(attempt, where)
-            (best,) = map(stream.empty.with_chunk, stream.chunks())
-            if best:
-                return _finished(
-                    stream, best, tx, fills=asked.top is not None or not is_own_ranking
-                )
-    return _finished(stream, best, tx, fills=True)
+    may_prune = asked.by is None and selection.by == _RANKING and asked.significance is None
+    for limited, chosen in _attempts(_limits(tx, plan, where, selection), selection, may_prune):
+        stream = chosen.stream(limited, where)
+        (best,) = map(stream.empty.with_chunk, stream.chunks())
+        if best:
+            break
+
+    def chunks() -> Generator[Chunk]:
+        yield best.chunk
+
+    notes = (_choices(best, tx), *_doubts(best), *stream.empty.notes)
+    return replace(stream, empty=replace(stream.empty, notes=notes), chunks=chunks)
+
+
+def _fits(tx: Transactions, plan: RulePlan) -> bool:
+    return tx.bytes_to_load <= plan.resources.memory_limit
 
 
 def _limits(
@@ -52,6 +60,8 @@ def _limits(
     shortest = plan.constrained(where).query.min_length
     lengths = [plan.query.max_length] if plan.query.max_length else [shortest, shortest + 1]
     trusted = max(1, min(math.floor(witnesses_needed(tx.total)) + 1, math.isqrt(tx.total)))
+    if not _fits(tx, plan):
+        trusted = max(trusted, trusted_count(tx.total))
     budget = max(_MOST_RULES, 4 * (selection.top or 0))
     budget = min(budget, plan.resources.memory_limit // _BYTES_PER_RULE)
     for least in dict.fromkeys([trusted, min(trusted, 2), 1]):
@@ -66,37 +76,28 @@ def _limits(
                 lengths.remove(length)
 
 
-def _stricter_first(plan: RulePlan, selection: Selection) -> list[tuple[RulePlan, Selection]]:
+def _attempts(
+    plans: Iterator[RulePlan], selection: Selection, may_prune: bool
+) -> Iterator[tuple[RulePlan, Selection]]:
     """A strong pair with any third item is a strong triple, so long rules must earn each item."""
-    if plan.query.max_length == 2 or selection.prune or selection.significance:
-        return [(plan, selection)]
-    short_right = replace(plan, query=replace(plan.query, max_rhs=plan.query.max_rhs or 1))
     strict = replace(
         selection, prune="unproductive", significance=USUAL_LEVEL, correction="bonferroni"
     )
-    return [(short_right, strict), (plan, selection)]
+    for plan in plans:
+        if may_prune and selection.prune is None and plan.query.max_length != 2:
+            yield replace(plan, query=replace(plan.query, max_rhs=plan.query.max_rhs or 1)), strict
+        yield plan, selection
 
 
-def _finished(
-    stream: Stream[Rules], best: Rules, tx: Transactions, *, fills: bool
-) -> Stream[Rules]:
-    """Rules that may be chance are left out, unless they must fill `top` or are all there is."""
-    notes = [_choices(best, tx)]
-    if best and best.settings["by"] == _RANKING and not best.settings.get("negative"):
-        n_clear = int(np.count_nonzero(best.values(_RANKING) > 1))
-        if not n_clear:
-            notes.append("None of them is clearly beyond chance.")
-        elif n_clear < len(best) and fills:
-            notes.append(f"From row {n_clear + 1:,} on, they are not clearly beyond chance.")
-        elif n_clear < len(best):
-            best = best.head(n_clear)
-            notes.append("No other is clearly beyond chance.")
-
-    def chunks() -> Generator[Chunk]:
-        yield best.chunk
-
-    empty = replace(stream.empty, notes=(*notes, *stream.empty.notes))
-    return replace(stream, empty=empty, chunks=chunks)
+def _doubts(best: Rules) -> list[str]:
+    if best.settings["by"] != _RANKING or best.settings.get("negative"):
+        return []
+    n_clear = int(np.count_nonzero(best.values(_RANKING) > 1))
+    if n_clear == len(best):
+        return []
+    if n_clear == 0:
+        return ["None of them is clearly beyond chance."]
+    return [f"From rule {n_clear + 1:,} on, they may be due to chance or to basket size."]
 
 
 def _choices(best: Rules, tx: Transactions) -> str:
@@ -104,8 +105,8 @@ def _choices(best: Rules, tx: Transactions) -> str:
     length, ranking = settings["max_length"], settings["by"]
     rules = "pairs" if length == 2 else f"rules of up to {length} items"
     if ranking == _RANKING:
-        witnesses = "baskets" if tx.customers is None else "customers"
-        ranking += f" (lift adjusted for basket size, discounted where {witnesses} are few)"
+        repeats = "" if tx.customers is None else " and repeat customers"
+        ranking += f" (a cautious lift that allows for basket size{repeats})"
     return (
         f"No support was given, so these are the best {rules} with a count of at least "
         f"{settings['min_count']:,}{' on each side' * bool(settings.get('negative'))}, by {ranking}"

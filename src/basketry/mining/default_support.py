@@ -12,7 +12,7 @@ from basketry.mining.finding import Finder
 from basketry.mining.rule_plan import RulePlan
 from basketry.results.measures import Floats
 
-# Rarer sequence rules are mostly chance.
+# Rarer rules are mostly chance.
 _TRUSTED_COUNT = 10
 _TRUSTED_SUPPORT = 0.0005
 # Negative rules count every pair of this many items.
@@ -20,7 +20,7 @@ _MOST_NEGATIVE_ITEMS = 300
 
 
 def trusted_count(total: int) -> int:
-    """The least count of a rule that is worth showing unasked, if plain lift ranks it."""
+    """The least count of a rule that is worth showing unasked, if only its counts rank it."""
     return max(1, min(_TRUSTED_COUNT, math.isqrt(total)), int(total * _TRUSTED_SUPPORT))
 
 

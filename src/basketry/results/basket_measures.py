@@ -37,14 +37,14 @@ def customers(chunk: Chunk, tx: Transactions) -> Ints:
 def witnesses_needed(total: int) -> float:
     """The number of independent witnesses up to which `reliable_lift` is zero.
 
-    Its root is a number of standard errors. It grows with the data, as the number of rules that
-    get a chance to look good does.
+    Its root is the bound's number of standard errors. It grows with the data, as the number of
+    rules that get a chance to look good does.
     """
     return 2 * math.log(max(total, 1))
 
 
 def reliable_lift(chunk: Chunk, tx: Transactions) -> Floats:
-    """`adjusted_lift` less some standard errors, with each known customer as one witness."""
+    """A lower bound on `adjusted_lift`, with each known customer as one witness."""
     witnesses = chunk["count"] if tx.customers is None else _buyers(chunk, tx, anonymous=True)
     return _discounted(chunk, tx, witnesses)
 
@@ -55,10 +55,10 @@ def most_reliable_lift(chunk: Chunk, tx: Transactions) -> Floats:
 
 
 def _discounted(chunk: Chunk, tx: Transactions, witnesses: Ints) -> Floats:
-    # The relative standard error of a count of k is 1 / sqrt(k).
-    share = 1 - np.sqrt(ratio(witnesses_needed(tx.total), witnesses))
-    with np.errstate(invalid="ignore"):
-        return np.where(share > 0, adjusted_lift(chunk, tx) * share, 0)
+    needed, k = witnesses_needed(tx.total), np.maximum(witnesses, 1)
+    # Wilson and Hilferty's lower bound on the mean of a Poisson count k, as a share of k.
+    share = (1 - 1 / 9 / k - np.sqrt(needed / k) / 3) ** 3
+    return np.where(witnesses > needed, adjusted_lift(chunk, tx) * share, 0)
 
 
 def _buyers(chunk: Chunk, tx: Transactions, *, anonymous: bool) -> Ints:
