@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 import basketry as bk
+from basketry.data.large import opening
 from basketry.engine import rule_search
 from basketry.mining import default_rules, ranking
 from tests import oracle
@@ -287,7 +288,8 @@ def test_limits_are_refused():
         bk.rules([list(range(30))], min_count=1, min_length=30, max_rhs=1)["improvement"]
 
 
-def test_the_default_leaves_a_large_file_on_disk(tmp_path):
+def test_the_default_leaves_a_large_file_on_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "LARGE_BYTES", 1)
     rng = random.Random(0)
     rows = [rng.sample(range(2, 60), 4) + [0, 1] * (row % 20 == 0) for row in range(30_000)]
     (file := tmp_path / "large.dat").write_text("\n".join(" ".join(map(str, r)) for r in rows))

@@ -27,15 +27,20 @@ def itemsets(
     where: Where = None,
     explain: Explain = False,
     top: Top = None,
+    by: str | None = None,
     algorithm: Algorithm = None,
     tuning: Tuning | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
     running: RunningWithDisk | None = None,
 ) -> None:
-    """Find the sets of items that many baskets hold."""
+    """Find the sets of items that many baskets hold.
+
+    Args:
+        by: What --top ranks by: count, or a measure such as all_confidence or lift.
+    """
     output = checked(output, file)
-    keywords = given(limits, running, kind=kind, where=where, top=top)
+    keywords = given(limits, running, kind=kind, where=where, top=top, by=by)
     keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
     deliver(
         bk.itemsets.stream(read(file, reading), **keywords),

@@ -14,6 +14,7 @@ from basketry.errors import BasketryError
 from basketry.mining.advice import as_thresholds, threshold_that_fits
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
+from basketry.mining.ranking import itemset_ranking, ranked
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.mining.top_itemsets import TopItemsets
@@ -39,6 +40,7 @@ def itemsets(
     max_length: int | None = None,
     where: str | None = None,
     top: int | None = None,
+    by: str = "count",
     algorithm: str = "auto",
     threads: int | None = None,
     memory_limit: int | str | None = None,
@@ -60,7 +62,8 @@ def itemsets(
         min_length: The fewest items in a set.
         max_length: The most items in a set.
         where: A condition on the sets, such as "'tea' in items and sum(price) < 20".
-        top: Keep only this many sets, commonest first.
+        top: Keep only this many sets, best first.
+        by: What `top` ranks by: count, or a measure such as all_confidence or lift.
         algorithm: A classical method, such as "apriori", in place of the faster default search.
         threads: How many threads to use; all CPUs unless given.
         memory_limit: Bytes, or a size such as "2GB". A file that needs more is mined from disk.
@@ -80,6 +83,7 @@ def itemsets(
     tx = resources.admitted(transactions(data))
     method = choose_method(algorithm, tuning, tx.labels)
     threshold = count_threshold(min_support, min_count, tx.total)
+    ranking = itemset_ranking(by, top, threshold)
     notes: tuple[str, ...] = ()
     if threshold is None:
         top = top or DEFAULT_TOP
@@ -106,6 +110,8 @@ def itemsets(
         count=request.count if top is None and method is None and request.is_decided else None,
         fitting=request.fitting,
     )
+    if ranking is not None:
+        stream = ranked(replace(stream, chunks=request.chunks), ranking)
     return stream if request.constraint is None else request.constraint.shown_in(stream)
 
 

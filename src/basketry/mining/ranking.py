@@ -3,15 +3,19 @@
 import math
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from basketry.engine.columns import Chunk, Ragged, concat_chunks, count_rows, take_rows
 from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
 from basketry.mining.best import Best
+from basketry.mining.streams import Stream
+from basketry.query.thresholds import one_of
 from basketry.results.basket_measures import most_reliable_lift
+from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns
 
 # While rows are ranked they carry their value, signed so that more is better.
@@ -33,6 +37,38 @@ class Ranking:
 
     diverse: bool = False
     """Whether to skip a rule all of whose items are in better rules."""
+
+
+def needs_top(by: str) -> BasketryError:
+    return BasketryError(
+        f"by={by!r} is the ranking for top, which is not given. "
+        f"Add top=100, or order all rows with .sort({by!r})."
+    )
+
+
+def itemset_ranking(by: object, top: int | None, threshold: int | None) -> Ranking | None:
+    """None stands for the commonest sets, which have a search of their own."""
+    by = one_of("by", by, ["count", *Itemsets.measures, *Itemsets.basket_measures])
+    if by in ("count", "support"):
+        return None
+    if threshold is None:
+        raise BasketryError(
+            f"by={by!r} needs a support threshold, since the rarest sets would win. "
+            "Add one such as min_count=10."
+        )
+    if top is None:
+        raise needs_top(by)
+    return Ranking(top, by)
+
+
+def ranked(stream: Stream[Itemsets], ranking: Ranking) -> Stream[Itemsets]:
+    """The best of all that a stream finds."""
+    empty = replace(stream.empty, settings={**stream.empty.settings, "by": ranking.by})
+
+    def chunks() -> Generator[Chunk]:
+        yield Ranker(ranking, empty, stream.memory_limit).best_of(stream.chunks())
+
+    return replace(stream, empty=empty, chunks=chunks)
 
 
 class Ranker:

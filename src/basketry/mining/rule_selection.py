@@ -12,7 +12,7 @@ from basketry.engine.columns import Chunk, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.basis import basis_rules
 from basketry.mining.negative import negative_rules
-from basketry.mining.ranking import Ranking
+from basketry.mining.ranking import Ranking, needs_top
 from basketry.mining.rule_advice import fitting, ways_out, why_empty
 from basketry.mining.rule_plan import RulePlan, no_rules
 from basketry.mining.significance import COLUMN, Significance
@@ -87,10 +87,7 @@ class Selection:
     def _ranking(self, n_items: int) -> Ranking | None:
         if self.top is None and not self.diverse:
             if self.by is not None:
-                raise BasketryError(
-                    f"by={self.by!r} ranks the rules for top, which is not given. "
-                    f"Add top=100, or order all rules with .sort({self.by!r})."
-                )
+                raise needs_top(self.by)
             return None
         by = self.by or ("fisher_p_negative" if self.negative else "lift")
         lowest_first = by in Rules.lowest_first or bool(self.negative)
