@@ -74,6 +74,46 @@ def test_deep_searches_agree_with_filtering(kind):
         assert as_masks(found) == as_masks(expected), (seed, where.text)
 
 
+@pytest.fixture(scope="module")
+def sparse():
+    """So few of so many items in a basket that the search holds the baskets as lists."""
+    rng = random.Random(0)
+    themes = [rng.sample(range(2500), 7) for _ in range(40)]
+    baskets = [
+        [
+            *rng.sample(rng.choice(themes), rng.randrange(8)),
+            *rng.sample(range(2500), 6),
+            *rng.sample(range(30), 2),
+        ]
+        for _ in range(4000)
+    ]
+    attributes = {
+        "price": {i: rng.randrange(1, 100) for i in range(2500)},
+        "profit": {i: rng.randrange(-50, 50) / 10 for i in range(2500)},
+        "type": {i: f"t{rng.randrange(9)}" for i in range(2500)},
+    }
+    return bk.transactions([list(set(basket)) for basket in baskets], attributes=attributes)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("kind", oracle.KINDS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sparse_searches_agree_with_filtering(sparse, kind, weighted):
+    if weighted:
+        sparse = replace(sparse, weights=np.arange(sparse.total) % 4)
+    everything = bk.itemsets(sparse, min_count=4, kind=kind)
+    for where in [
+        "sum(price) >= 260",
+        "sum(profit) > 9 and range(price) >= 80",
+        "avg(price) >= 85",
+        "distinct(type) >= 4",
+        "sum(price) >= 300 or sum(profit) < -9",
+        "min(price) <= 3 and max(price) >= 90",
+    ]:
+        found = bk.itemsets(sparse, min_count=4, kind=kind, where=where)
+        assert itemset_table(found) == itemset_table(everything.filter(where)) != {}, where
+
+
 def as_masks(result):
     items = result.chunk["items"]
     masks = np.bincount(items.owners(), 2.0**items.values, len(items))
@@ -163,6 +203,8 @@ def hundred():
         ("min(price) <= 1", 2**99),
         ("sum(price) > 0", 2**100 - 1),
         ("{1, 2} <= set(items) and 3 not in items", 2**97),
+        ("min(price) <= 60 and max(price) > 30", 2**100 - 2**40 - 2**30 + 1),
+        ("not {1, 2} <= set(items)", 3 * 2**98 - 1),
         ("sum(price) < 0", 0),
     ],
 )
@@ -184,6 +226,29 @@ def test_constraints_tame_an_astronomical_answer(hundred, where, expected):
 )
 def test_constraints_on_sides_reach_the_search(hundred, options, expected):
     assert len(bk.rules(hundred, min_count=1, memory_limit="200MB", **options)) == expected
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "apriori", "fpgrowth"])
+@pytest.mark.parametrize("where", ["count(items) >= 3", "count(lhs) == 2", "'tea' in rhs"])
+def test_sides_that_fail_the_where_are_counted_in_the_data(algorithm, where):
+    def table(rules):
+        return sorted(rules.to_polars().rows())
+
+    found = bk.rules(PEOPLE, min_count=1, where=where, algorithm=algorithm)
+    assert table(found) == table(bk.rules(PEOPLE, min_count=1).filter(where)) != []
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        ("100 in items", [[*range(1, 101)], [*range(1, 99), 100], [*range(1, 98), 99, 100]]),
+        ("sum(price) >= 5049", [[*range(1, 101)], [*range(2, 101)]]),
+        ("sum(price) <= 1000", [[1], [1, 2], [1, 2, 3]]),
+        ("avg(price) >= 99.5", [[99, 100], [100]]),
+    ],
+)
+def test_top_breaks_astronomical_ties_by_item_order(hundred, where, expected):
+    assert bk.itemsets(hundred, top=3, where=where)["items"].to_list() == expected
 
 
 def test_top_applies_after_where():

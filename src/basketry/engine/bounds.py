@@ -51,6 +51,7 @@ class Gauges(NamedTuple):
     terms: Records
     values: Ints  # By term, `pitch` apart, and by item.
     pitch: int
+    concerns: Ints  # By item: a bit for each clause in which it has a value.
     tallies: Records  # By clause: what it has pruned.
     items: Ints  # The candidates being weighed. The next four go by place in this list.
     steps: Ints  # By term, `pitch` apart: what the candidate adds to the path's fold.
@@ -60,6 +61,8 @@ class Gauges(NamedTuple):
     group_cases: Ints
     leaders: Ints  # By group: 0 between uses.
     totals: Ints  # By case.
+    places: Ints  # By column of a frame: its place among the candidates,
+    spare: Ints  # and the least loss of count that makes it infrequent. 0 between uses.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,10 @@ class Bounds:
         pitch = self.n_items
         self.tallies.append(tallies := np.zeros(len(self.clauses), TALLY))
         by_place = ("items", "costs", "verdicts", "cases", "group_cases", "leaders")
+        concerns = np.zeros(pitch, np.int64)
+        for bit, clause in enumerate(self.clauses):
+            for fold, _, values in (term for atom in clause for term in atom.terms):
+                concerns[values >= (fold is not Fold.DISTINCT)] |= 1 << bit
         return Gauges(
             clause_starts=np.cumsum([0, *map(len, self.clauses)]),
             atom_starts=np.cumsum([0, *(len(atom.terms) for atom in atoms)]),
@@ -92,10 +99,11 @@ class Bounds:
             terms=np.array([(term.fold, term.factor, 0, 0) for term in terms], _TERM),
             values=np.concatenate([term.values for term in terms], dtype=np.int64),
             pitch=pitch,
+            concerns=concerns,
             tallies=tallies,
             steps=np.empty(len(terms) * pitch, np.int64),
             totals=np.empty(WORD, np.int64),
-            **{name: np.zeros(pitch, np.int64) for name in by_place},
+            **{name: np.zeros(pitch, np.int64) for name in (*by_place, "places", "spare")},
         )
 
 
@@ -237,3 +245,25 @@ def _add_term(gauges: Gauges, index: int, n: int, n_cases: int) -> None:
                 step = factor if fold == _DISTINCT else factor * steps[place]
                 total = blend(cases[place] >> first, total + step, total)
         store(gauges.totals, first, total)
+
+
+@inline
+def can_mend(gauges: Gauges, clause: int, row: Ints) -> bool:
+    """Whether the measured clause can hold on the path with those columns that have count to spare.
+
+    Each candidate of a new group is taken for a group of its own.
+    """
+    hopeful = False
+    for atom in range(gauges.clause_starts[clause], gauges.clause_starts[clause + 1]):
+        margin = -gauges.limits[atom]
+        for index in range(gauges.atom_starts[atom], gauges.atom_starts[atom + 1]):
+            term, steps = gauges.terms[index], gauges.steps[index * gauges.pitch :]
+            total = most = n_steps = 0
+            if term.factor > 0:
+                for column in row:
+                    step = steps[gauges.places[column]] * (gauges.spare[column] > 0)
+                    total, most, n_steps = total + step, max(most, step), n_steps + (step > 0)
+            added = total if term.fold == _SUM else most if term.fold == _MAX else n_steps
+            margin += term.factor * (term.low + added)
+        hopeful |= margin >= 0
+    return hopeful

@@ -23,9 +23,6 @@ def find_with(
     plan: SetPlan | None = None,
 ) -> Generator[Chunk]:
     """The chunks that the default search would give, in the method's own order."""
-    if plan is not None:
-        longest = min(lengths[1] or plan.max_length, plan.max_length)
-        lengths = (max(lengths[0], plan.min_length), longest)
     search = method.search(
         _source_for(method, tx, resources),
         min_count=min_count,

@@ -1,8 +1,8 @@
 """Pushes `Bounds` into the walk: it cuts branches, drops candidates and rows, and filters sets.
 
 `node.unsettled` has a bit for each clause that may hold or fail below the node. Once none is left
-the walk goes on as if it had no bounds. Until then no item is optional, so every set that is
-reported has been seen here.
+the walk goes on as if it had no bounds. Until then only items that none of them concerns are
+optional, so every set that is reported has been seen here, but for such items.
 
 A row is dropped when no set within it can meet the bounds (Bonchi et al., ExAnte, 2003). Sets that
 do meet them so keep all their rows: their counts, and the evidence on whether they are closed or
@@ -11,15 +11,24 @@ the counts of such subsets, so their search drops no rows.
 """
 
 from basketry.engine.bits import WORD, lowest_bit, popcount
-from basketry.engine.bounds import Gauges, measure, passing_cases, prospects, weigh_candidates
+from basketry.engine.bounds import (
+    Gauges,
+    can_mend,
+    measure,
+    passing_cases,
+    prospects,
+    weigh_candidates,
+)
 from basketry.engine.compiling import inline
 from basketry.engine.itemsets.output import TAG_BITS
+from basketry.engine.itemsets.rows import holders_of
 from basketry.engine.itemsets.state import (
     AS_TABLE,
     GENERATORS,
     Frame,
     Goal,
     Node,
+    Rows,
     Scratch,
     Stack,
     column_bases,
@@ -31,14 +40,19 @@ from basketry.engine.spans import Ints
 
 # With fewer candidates, searching the subtree is quicker than weighing its rows.
 _FEWEST_FOR_ROWS = 10
+# Lists are weighed while at least one in this many is hopeless.
+_WORTH_SIFTING = 4
 
 
 @inline
-def prune_node(goal: Goal, gauges: Gauges, stack: Stack, node: Node, scratch: Scratch) -> bool:
+def prune_node(
+    goal: Goal, gauges: Gauges, stack: Stack, rows: Rows, node: Node, scratch: Scratch
+) -> bool:
     """Drop candidates and rows in turn until neither changes. False if no set here can pass."""
     parent = stack.frames[node.depth]
     items, path = column_items(stack.arena, parent), stack.path[: node.length]
     drops_rows = parent.form == AS_TABLE and goal.kind != GENERATORS
+    sifts = parent.form != AS_TABLE and node.depth > 0  # `trimming` has seen the input.
     node.unsettled, node.failing, n_before = parent.unsettled, 0, -1
     while node.unsettled and node.n_chosen != n_before:
         n_before, clauses, node.failing = node.n_chosen, node.unsettled, 0
@@ -57,8 +71,12 @@ def prune_node(goal: Goal, gauges: Gauges, stack: Stack, node: Node, scratch: Sc
                 node.unsettled &= ~(1 << clause)
             else:
                 _drop_candidates(goal, gauges, clause, node, scratch)
-        if node.failing and drops_rows and node.n_chosen == n_before >= _FEWEST_FOR_ROWS:
-            _drop_rows(goal, gauges, stack.arena, parent, node, scratch)
+        if node.failing and node.n_chosen == n_before >= _FEWEST_FOR_ROWS:
+            if drops_rows:
+                _drop_rows(goal, gauges, stack.arena, parent, node, scratch)
+            elif sifts:
+                _sift_lists(goal, gauges, rows, parent.next_child, node, scratch)
+                sifts = False
     return True
 
 
@@ -113,6 +131,58 @@ def _drop_rows(
         n_left += count >= goal.min_count
     gauges.tallies[lowest_bit(node.failing)].candidates += node.n_chosen - n_left
     node.n_chosen = n_left
+
+
+@inline
+def _sift_lists(
+    goal: Goal, gauges: Gauges, rows: Rows, child: int, node: Node, scratch: Scratch
+) -> None:
+    """Drop the candidates that are infrequent without the hopeless rows, where rows are lists.
+
+    Threads share the lists, so the rows stay in them, and in the counts of the other candidates.
+    """
+    holders, chosen = holders_of(rows, child), scratch.chosen[: node.n_chosen]
+    for place, column in enumerate(chosen):
+        gauges.places[column] = place
+        gauges.spare[column] = scratch.counts[column] - goal.min_count + 1
+    hopeful, goes_on = scratch.live_rows, True
+    hopeful[: len(holders) // WORD + 1] = -1
+    while goes_on:
+        n_seen = n_dropped = 0
+        for place, holder in enumerate(holders):
+            word, bit = place // WORD, 1 << (place & (WORD - 1))
+            if n_seen == WORD > _WORTH_SIFTING * n_dropped:
+                break
+            if hopeful[word] & bit:
+                n_seen += 1
+                if _discount_if_hopeless(gauges, rows, holder, child, node):
+                    hopeful[word] ^= bit
+                    n_dropped += 1
+        goes_on = _WORTH_SIFTING * n_dropped >= max(n_seen, 1)
+    n_left = 0
+    for column in chosen:
+        chosen[n_left] = column
+        n_left += gauges.spare[column] > 0
+        gauges.spare[column] = 0
+    gauges.tallies[lowest_bit(node.failing)].candidates += node.n_chosen - n_left
+    node.n_chosen = n_left
+
+
+@inline
+def _discount_if_hopeless(gauges: Gauges, rows: Rows, holder: int, child: int, node: Node) -> bool:
+    start = end = rows.starts[holder]
+    while rows.entries[end] != child:
+        end += 1
+    row, clauses = rows.entries[start:end], node.failing
+    node.effort += 30 + 6 * len(row)
+    while clauses and can_mend(gauges, lowest_bit(clauses), row):
+        clauses &= clauses - 1
+    if clauses:
+        weight = 1 << rows.shifts[holder]
+        gauges.tallies[lowest_bit(clauses)].rows += weight
+        for column in row:
+            gauges.spare[column] = max(gauges.spare[column] - weight, 0)
+    return bool(clauses != 0)
 
 
 @inline
