@@ -151,7 +151,7 @@ def mine_with_pyfim(job: Job, baskets: Any, clock: Clock) -> tuple[float, dict[s
     def mine(miner: Callable[..., Any]) -> Any:
         if job.min_confidence is None:
             found = miner(baskets, supp=-job.min_count, report="")
-            sides["items"] = as_lists(found)
+            sides["items"] = as_lists([row[0] for row in found])
             return found
         confidence = 100 * job.min_confidence - 1e-9
         found = miner(baskets, "r", -job.min_count, confidence, zmin=2, report="", mode="o")

@@ -61,8 +61,7 @@ class Gauges(NamedTuple):
     group_cases: Ints
     leaders: Ints  # By group: 0 between uses.
     totals: Ints  # By case.
-    places: Ints  # By column of a frame: its place among the candidates,
-    spare: Ints  # and the least loss of count that makes it infrequent. 0 between uses.
+    places: Ints  # By column of a frame: 1 + its place among the candidates. 0 between uses.
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ class Bounds:
         terms = [term for atom in atoms for term in atom.terms]
         pitch = self.n_items
         self.tallies.append(tallies := np.zeros(len(self.clauses), TALLY))
-        by_place = ("items", "costs", "verdicts", "cases", "group_cases", "leaders")
+        by_place = ("items", "costs", "verdicts", "cases", "group_cases", "leaders", "places")
         concerns = np.zeros(pitch, np.int64)
         for bit, clause in enumerate(self.clauses):
             for fold, _, values in (term for atom in clause for term in atom.terms):
@@ -103,7 +102,7 @@ class Bounds:
             tallies=tallies,
             steps=np.empty(len(terms) * pitch, np.int64),
             totals=np.empty(WORD, np.int64),
-            **{name: np.zeros(pitch, np.int64) for name in (*by_place, "places", "spare")},
+            **{name: np.zeros(pitch, np.int64) for name in by_place},
         )
 
 
@@ -249,7 +248,7 @@ def _add_term(gauges: Gauges, index: int, n: int, n_cases: int) -> None:
 
 @inline
 def can_mend(gauges: Gauges, clause: int, row: Ints) -> bool:
-    """Whether the measured clause can hold on the path with those columns that have count to spare.
+    """Whether the measured clause can hold on the path with some of the row's candidates.
 
     Each candidate of a new group is taken for a group of its own.
     """
@@ -261,7 +260,8 @@ def can_mend(gauges: Gauges, clause: int, row: Ints) -> bool:
             total = most = n_steps = 0
             if term.factor > 0:
                 for column in row:
-                    step = steps[gauges.places[column]] * (gauges.spare[column] > 0)
+                    place = gauges.places[column]
+                    step = steps[max(place - 1, 0)] * (place > 0)
                     total, most, n_steps = total + step, max(most, step), n_steps + (step > 0)
             added = total if term.fold == _SUM else most if term.fold == _MAX else n_steps
             margin += term.factor * (term.low + added)

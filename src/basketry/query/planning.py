@@ -106,10 +106,10 @@ def plan_sets(selection: Selection, demands: Sequence[Demand]) -> SetPlan:
     """Push clauses that are all about the whole set."""
     min_length, bounded = 1, []
     for demand in select_items(selection, demands):
-        if (lengths := selection.length_range(demand.clause)) and lengths[1] > 1:
-            min_length = max(min_length, lengths[1])
+        if (shortest := selection.least_length(demand.clause)) > 1:
+            min_length = max(min_length, shortest)
             demand.origin.limits_length = True
-        else:
+        if shortest == 1 or not selection.length_range(demand.clause):
             bounded.append(demand)
     allowed, longest = selection.allowed[WHOLE], selection.longest[WHOLE]
     if selection.is_empty or min_length > longest or not all(clause for _, clause in bounded):

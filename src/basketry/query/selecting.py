@@ -65,6 +65,14 @@ class Selection:
                     return side, 1, min(limit // weight, self.longest[side])
         return None
 
+    def least_length(self, clause: Clause) -> int:
+        """The fewest items whose values can add up to what a clause asks."""
+        match clause:
+            case [Inequality([Summand(Fold.SUM, factor, values, side)], limit)]:
+                gains = np.sort(np.maximum(factor * values[self.allowed[side]], 0))[::-1]
+                return 1 + int(np.searchsorted(np.cumsum(gains), limit))
+        return 1
+
     def required(self, clause: Clause) -> Flags | None:
         """Items of which a pattern must hold one, if the clause needs any."""
         required = np.zeros_like(self.allowed[WHOLE])

@@ -21,14 +21,12 @@ from basketry.engine.bounds import (
 )
 from basketry.engine.compiling import inline
 from basketry.engine.itemsets.output import TAG_BITS
-from basketry.engine.itemsets.rows import holders_of
 from basketry.engine.itemsets.state import (
     AS_TABLE,
     GENERATORS,
     Frame,
     Goal,
     Node,
-    Rows,
     Scratch,
     Stack,
     column_bases,
@@ -40,19 +38,16 @@ from basketry.engine.spans import Ints
 
 # With fewer candidates, searching the subtree is quicker than weighing its rows.
 _FEWEST_FOR_ROWS = 10
-# Lists are weighed while at least one in this many is hopeless.
-_WORTH_SIFTING = 4
+# Lists are weighed again unless a round keeps more than this many for each that it drops.
+_KEPT_PER_DROPPED = 4
 
 
 @inline
-def prune_node(
-    goal: Goal, gauges: Gauges, stack: Stack, rows: Rows, node: Node, scratch: Scratch
-) -> bool:
+def prune_node(goal: Goal, gauges: Gauges, stack: Stack, node: Node, scratch: Scratch) -> bool:
     """Drop candidates and rows in turn until neither changes. False if no set here can pass."""
     parent = stack.frames[node.depth]
     items, path = column_items(stack.arena, parent), stack.path[: node.length]
-    drops_rows = parent.form == AS_TABLE and goal.kind != GENERATORS
-    sifts = parent.form != AS_TABLE and node.depth > 0  # `trimming` has seen the input.
+    drops_rows = goal.kind != GENERATORS
     node.unsettled, node.failing, n_before = parent.unsettled, 0, -1
     while node.unsettled and node.n_chosen != n_before:
         n_before, clauses, node.failing = node.n_chosen, node.unsettled, 0
@@ -71,12 +66,12 @@ def prune_node(
                 node.unsettled &= ~(1 << clause)
             else:
                 _drop_candidates(goal, gauges, clause, node, scratch)
-        if node.failing and node.n_chosen == n_before >= _FEWEST_FOR_ROWS:
-            if drops_rows:
-                _drop_rows(goal, gauges, stack.arena, parent, node, scratch)
-            elif sifts:
-                _sift_lists(goal, gauges, rows, parent.next_child, node, scratch)
-                sifts = False
+        if node.failing and drops_rows and node.n_chosen == n_before >= _FEWEST_FOR_ROWS:
+            if parent.form == AS_TABLE:
+                _drop_table_rows(gauges, stack.arena, parent, node, scratch)
+            else:
+                drops_rows = _drop_picked_rows(goal, gauges, parent.n_columns, node, scratch)
+            _drop_infrequent(goal, gauges, node, scratch)
     return True
 
 
@@ -100,12 +95,11 @@ def _drop_candidates(goal: Goal, gauges: Gauges, clause: int, node: Node, scratc
 
 
 @inline
-def _drop_rows(
-    goal: Goal, gauges: Gauges, arena: Ints, parent: Frame, node: Node, scratch: Scratch
+def _drop_table_rows(
+    gauges: Gauges, arena: Ints, parent: Frame, node: Node, scratch: Scratch
 ) -> None:
-    """Drop the rows whose candidates cannot mend a failing clause, then what becomes infrequent."""
-    chosen, counts = scratch.chosen[: node.n_chosen], scratch.counts
-    n_live = 0
+    """Drop the rows whose candidates cannot mend a failing clause, and count again."""
+    chosen, n_live = scratch.chosen[: node.n_chosen], 0
     for word in range(node.n_live):
         start, shift = scratch.live_starts[word], scratch.live_shifts[word]
         for place, column in enumerate(chosen):
@@ -121,68 +115,58 @@ def _drop_rows(
         scratch.live_rows[n_live] = rows
         n_live += rows != 0
     node.effort += 16 * node.n_live * len(chosen)
-    node.n_live, n_left = n_live, 0
+    node.n_live = n_live
     for column in chosen:
         count = column_bases(arena, parent)[column]
         for word in range(n_live):
             rows = scratch.live_rows[word] & arena[scratch.live_starts[word] + column]
             count += popcount(rows) << scratch.live_shifts[word]
-        counts[column], chosen[n_left] = count, column
-        n_left += count >= goal.min_count
-    gauges.tallies[lowest_bit(node.failing)].candidates += node.n_chosen - n_left
-    node.n_chosen = n_left
+        scratch.counts[column] = count
 
 
 @inline
-def _sift_lists(
-    goal: Goal, gauges: Gauges, rows: Rows, child: int, node: Node, scratch: Scratch
-) -> None:
-    """Drop the candidates that are infrequent without the hopeless rows, where rows are lists.
-
-    Threads share the lists, so the rows stay in them, and in the counts of the other candidates.
-    """
-    holders, chosen = holders_of(rows, child), scratch.chosen[: node.n_chosen]
+def _drop_picked_rows(
+    goal: Goal, gauges: Gauges, end_mark: int, node: Node, scratch: Scratch
+) -> bool:
+    """The same for rows that are lists. Returns whether so many went that another round may pay."""
+    picked, chosen = scratch.picked, scratch.chosen[: node.n_chosen]
     for place, column in enumerate(chosen):
-        gauges.places[column] = place
-        gauges.spare[column] = scratch.counts[column] - goal.min_count + 1
-    hopeful, goes_on = scratch.live_rows, True
-    hopeful[: len(holders) // WORD + 1] = -1
-    while goes_on:
-        n_seen = n_dropped = 0
-        for place, holder in enumerate(holders):
-            word, bit = place // WORD, 1 << (place & (WORD - 1))
-            if n_seen == WORD > _WORTH_SIFTING * n_dropped:
-                break
-            if hopeful[word] & bit:
-                n_seen += 1
-                if _discount_if_hopeless(gauges, rows, holder, child, node):
-                    hopeful[word] ^= bit
-                    n_dropped += 1
-        goes_on = _WORTH_SIFTING * n_dropped >= max(n_seen, 1)
-    n_left = 0
+        gauges.places[column] = place + 1
+    start = n_kept = n_dropped = 0
+    for shift in range(goal.n_runs):
+        while start < scratch.run_ends[shift + 1]:
+            end = start
+            while picked[end] != end_mark:
+                end += 1
+            row, clauses = picked[start:end], node.failing
+            while clauses and can_mend(gauges, lowest_bit(clauses), row):
+                clauses &= clauses - 1
+            if clauses:
+                for column in row:
+                    scratch.counts[column] -= 1 << shift
+                gauges.tallies[lowest_bit(clauses)].rows += 1 << shift
+                node.count -= 1 << shift
+                n_dropped += 1
+            else:
+                picked[n_kept : n_kept + len(row) + 1] = picked[start : end + 1]
+                n_kept += len(row) + 1
+            start = end + 1
+        scratch.run_ends[shift + 1] = n_kept
     for column in chosen:
-        chosen[n_left] = column
-        n_left += gauges.spare[column] > 0
-        gauges.spare[column] = 0
-    gauges.tallies[lowest_bit(node.failing)].candidates += node.n_chosen - n_left
-    node.n_chosen = n_left
+        gauges.places[column] = 0
+    node.effort += 30 * node.n_rows + 6 * start
+    node.n_rows -= n_dropped
+    return bool(_KEPT_PER_DROPPED * n_dropped >= node.n_rows)
 
 
 @inline
-def _discount_if_hopeless(gauges: Gauges, rows: Rows, holder: int, child: int, node: Node) -> bool:
-    start = end = rows.starts[holder]
-    while rows.entries[end] != child:
-        end += 1
-    row, clauses = rows.entries[start:end], node.failing
-    node.effort += 30 + 6 * len(row)
-    while clauses and can_mend(gauges, lowest_bit(clauses), row):
-        clauses &= clauses - 1
-    if clauses:
-        weight = 1 << rows.shifts[holder]
-        gauges.tallies[lowest_bit(clauses)].rows += weight
-        for column in row:
-            gauges.spare[column] = max(gauges.spare[column] - weight, 0)
-    return bool(clauses != 0)
+def _drop_infrequent(goal: Goal, gauges: Gauges, node: Node, scratch: Scratch) -> None:
+    n_left = 0
+    for column in scratch.chosen[: node.n_chosen]:
+        scratch.chosen[n_left] = column
+        n_left += scratch.counts[column] >= goal.min_count
+    gauges.tallies[lowest_bit(node.failing)].candidates += node.n_chosen - n_left
+    node.n_chosen = n_left
 
 
 @inline

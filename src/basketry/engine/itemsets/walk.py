@@ -147,13 +147,15 @@ def _narrow(
 
     Bounds must see every set until they are settled, so they come before optional items.
     """
-    if gauges is not None and goal.kind == ALL:
-        if not prune_node(goal, gauges, stack, node, scratch):
-            return False
-        node.has_perfect *= node.unsettled == 0
+    if (
+        gauges is not None
+        and goal.kind == ALL
+        and not prune_node(goal, gauges, stack, node, scratch)
+    ):
+        return False
     if node.has_perfect:
         items = column_items(stack.arena, stack.frames[node.depth])
-        _take_perfect_extensions(goal, stack.path, items, node, scratch, lineage)
+        _take_perfect_extensions(goal, stack.path, items, node, scratch, gauges, lineage)
     if node.length - node.n_optional > goal.max_length:
         return False
     if gauges is not None and goal.kind != ALL:
@@ -174,12 +176,20 @@ def _is_longest(goal: Goal, node: Node) -> bool:
 
 @inline
 def _take_perfect_extensions(
-    goal: Goal, path: Ints, items: Ints, node: Node, scratch: Scratch, lineage: Lineage | None
+    goal: Goal,
+    path: Ints,
+    items: Ints,
+    node: Node,
+    scratch: Scratch,
+    gauges: Gauges | None,
+    lineage: Lineage | None,
 ) -> None:
     chosen, n_left = scratch.chosen[: node.n_chosen], 0
     for column in chosen:
         no_tag_left = goal.kind == ALL and node.n_optional == goal.max_optional
         stays = scratch.counts[column] != node.count or no_tag_left
+        if gauges is not None and goal.kind == ALL:
+            stays |= gauges.concerns[items[column]] & node.unsettled != 0
         if lineage is not None and not stays:
             # Entries that were overwritten in `chosen` had no relatives.
             stays = has_relative(lineage, items, items[column], chosen)
