@@ -261,6 +261,14 @@ def test_top_applies_after_where():
         assert itemset_table(best).items() <= itemset_table(everything).items()
 
 
+@pytest.mark.parametrize("where", ["sum(price) < 50", "sum(price) > 300", "sum(price) == 190"])
+def test_top_with_no_threshold_is_exact_on_many_baskets(sparse, where):
+    best = bk.itemsets(sparse, top=20, where=where)
+    reaching = bk.itemsets(sparse, min_count=best["count"].min()).filter(where)
+    assert len(best) == 20
+    assert best.to_polars().equals(reaching.sort("count", "items").head(20).to_polars())
+
+
 def test_top_rules_apply_after_where():
     for seed in range(30):
         where = RandomWhere(seed, 5, RULE_SIDES)

@@ -47,6 +47,20 @@ class TopItemsets:
 
     def _rise(self, query: ItemsetQuery, top: int) -> tuple[Chunk, bool]:
         """The best rows, and whether some ties with the last of them were skipped."""
+        for floor in self._trial_floors(query):
+            rows, flooded = self._rise_from(replace(query, floor=floor), top)
+            if count_rows(rows) == top:
+                return rows, flooded
+        return self._rise_from(query, top)
+
+    def _trial_floors(self, query: ItemsetQuery) -> list[int]:
+        """Sets that meet a `where` may turn up too seldom to raise a low threshold in time."""
+        if self.whole is None or self.whole.candidates is None or query.kind == "maximal":
+            return []
+        floors = [*(4**power for power in range(31, 0, -1)), 2]
+        return [floor for floor in floors if query.threshold < floor <= self.empty.total // 64]
+
+    def _rise_from(self, query: ItemsetQuery, top: int) -> tuple[Chunk, bool]:
         query = replace(query, floor_rises=True)
         best = Best(self.empty, top, "count", self.memory_limit)
         level, n_ties = 0, 0
