@@ -21,6 +21,7 @@ import numba
 import numpy as np
 from numba.core import caching, types
 
+from basketry.engine.pipelines import HelperCompiler, KernelCompiler
 from basketry.engine.spans import Span
 
 Params = ParamSpec("Params")
@@ -35,7 +36,9 @@ _compiling = threading.Lock()
 
 def inline(function: Function) -> Function:
     """Compile `function` into each kernel that calls it."""
-    compiler = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    compiler = numba.njit(
+        forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS
+    )
     return cast(Function, compiler(function))
 
 
@@ -65,7 +68,9 @@ class _Kernel(Generic[Params, Returned]):
         return self._compiled[shape](*args)
 
     def _compile(self, argument_types: tuple[Any, ...]) -> Callable[..., Returned]:
-        dispatcher = numba.njit(nogil=self._release_gil, **_OPTIONS)(self._function)
+        dispatcher = numba.njit(nogil=self._release_gil, pipeline_class=KernelCompiler, **_OPTIONS)(
+            self._function
+        )
         dispatcher._cache = _MachineCodeCache(self._function, argument_types)
         self._compiled[argument_types] = dispatcher  # The machine code lives as long as it does.
         return cast(Callable[..., Returned], dispatcher.compile(argument_types))
