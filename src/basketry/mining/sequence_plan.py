@@ -53,15 +53,17 @@ class SequencePlan:
 
     def chunks(self, floor: Callable[[], int] = int) -> Generator[Chunk]:
         """The patterns in dictionary order. Those with a count below `floor()` may be left out."""
+        candidates = None
         if self.kind != ALL and self.gaps.expire:
-            yield from self._compared(self._candidates(floor))
-            return
-        if self.kind == MAXIMAL and not self._cuts_branches:
+            candidates = self._candidates(floor)
+        elif self.kind == MAXIMAL and not self._cuts_branches:
             # Comparing candidates is far quicker than testing each in the data, if they fit.
             with suppress(TooManyPatterns):
-                yield from self._compared(self._candidates(floor))
-                return
-        yield from self.resources.run(self.search(floor), _ACTIVITY)
+                candidates = self._candidates(floor)
+        if candidates is None:
+            yield from self.resources.run(self.search(floor), _ACTIVITY)
+        else:
+            yield from self._compared(candidates)
 
     def search(self, floor: Callable[[], int] = int) -> SequenceSearch:
         data, limits = self.data, self.limits
