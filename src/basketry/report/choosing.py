@@ -15,7 +15,7 @@ Result = TypeVar("Result", bound=Patterns)
 _MOST_LOOKED_UP = 100_000
 _WORDS = {
     "lift_lower": "a cautious estimate of lift",
-    "reliable_lift": "lift, allowing for basket size and chance",
+    "reliable_lift": "lift (allowing for basket size and chance)",
     "fisher_p_negative": "the evidence that the sides avoid each other",
 }
 

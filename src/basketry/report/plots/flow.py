@@ -34,9 +34,9 @@ def flow(result: Patterns, n: int, by: str | None) -> Any:
     fields = zip(("source", "target", "value", "color", "customdata"), zip(*links), strict=True)  # noqa: B905
     bands = go.Sankey(
         node={
-            "label": [wrapped(", ".join(map(str, event)), 28) for _, event in nodes],
+            "label": [wrapped(", ".join(map(str, event)), 28, 3) for _, event in nodes],
             "color": ACCENT,
-            "pad": 22,
+            "pad": 30,
             "thickness": 12,
             "line": {"width": 0},
             "align": "left",
@@ -49,7 +49,7 @@ def flow(result: Patterns, n: int, by: str | None) -> Any:
     )
     tallest = np.bincount([at for at, _ in nodes]).max()
     subtitle = f"{subset} A sequence can follow several bands."
-    return figure(bands, "What comes next", subtitle, max(420, 120 + 46 * int(tallest)))
+    return figure(bands, "What comes next", subtitle, max(420, 120 + 52 * int(tallest)))
 
 
 def _tint(number: int) -> str:

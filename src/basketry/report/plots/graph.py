@@ -60,7 +60,7 @@ def _placed(holds: Floats) -> tuple[Floats, Floats, Floats]:
     """The centres of the items and of the patterns, and the size of the whole, in pixels."""
     n_patterns, n_items = holds.shape
     cells = max(_CELLS_PER_ITEM * n_items, n_patterns / _SPOTS_PER_CELL)
-    across = math.ceil(math.sqrt(cells * 0.8))
+    across = math.ceil(math.sqrt(cells * 0.65))
     down = math.ceil(cells / across)
     spread = _spread(shortest_path(holds.T @ holds, unweighted=True))
     wanted = (

@@ -8,10 +8,12 @@ import plotly.graph_objects as go
 from basketry.data.encoding import MISSING
 from basketry.data.model import Transactions
 from basketry.errors import BasketryError
-from basketry.report.plots.style import ACCENT, PALE, figure, portion, wrapped
+from basketry.report.plots.style import ACCENT, GREY, figure, portion, wrapped
 from basketry.report.tree import Tree
 from basketry.results.basket_measures import all_items
 from basketry.results.patterns import Patterns
+
+_SHADES = ["#ffffff", "#e6f3f2", "#b5dcd8", "#62b5b1"]  # All light enough for dark names.
 
 
 def item_frequency(source: Transactions | Patterns, n: int, by: str | None) -> Any:
@@ -57,17 +59,23 @@ def hierarchy(source: Transactions | Patterns, n: int, by: str | None) -> Any:
     if isinstance(source, Patterns):
         reach = _patterns_reaching(source, tree)[nodes]
         about = [f"{text}<br>in {k:,} {source.noun}" for text, k in zip(about, reach, strict=True)]
-        marker = {"colors": np.log1p(reach), "colorscale": [PALE, ACCENT], "showscale": False}
+        marker = {
+            "colors": np.log1p([*reach, 0]),
+            "line": {"color": GREY, "width": 0.5},
+            "colorscale": _SHADES,
+            "showscale": False,
+        }
         subset += f" Darker boxes are in more {source.noun}."
+    names = [
+        wrapped(label, 14, 4) if is_item else wrapped(label, 40, 1)
+        for label, is_item in zip(labels, sizes[nodes] > 0, strict=True)
+    ]
     boxes = go.Treemap(
-        ids=[str(node) for node in nodes],
-        parents=["" if parent == MISSING else str(parent) for parent in tree.parents[nodes]],
-        labels=[
-            wrapped(label, *((16, 4) if size else (40, 1)))
-            for label, size in zip(labels, sizes[nodes], strict=True)
-        ],
-        values=sizes[nodes],
-        hovertext=about,
+        ids=[str(node) for node in [*nodes, MISSING]],
+        parents=[*map(str, tree.parents[nodes]), ""],
+        labels=[*names, "All"],
+        values=[*sizes[nodes], 0],
+        hovertext=[*about, ""],
         hoverinfo="text",
         marker=marker,
         maxdepth=4,

@@ -66,7 +66,7 @@ def grouped_matrix(result: Patterns, n: int, by: str | None) -> Any:
         f"{subset} Larger dots stand for more rules.",
         290 + 36 * len(names),
         xaxis={**_ticks(rights.to_list(), 26), "tickangle": -90},
-        yaxis={**_ticks(names, 50), "autorange": "reversed"},
+        yaxis={**_ticks(names, 56), "autorange": "reversed"},
     )
 
 
