@@ -180,7 +180,9 @@ class _Request:
         resources: Resources,
         method: Method | None = None,
     ) -> Self:
-        empty = Itemsets(no_sets(len(tx.labels)), tx.labels, tx.total, data=tx)
+        empty = Itemsets(
+            no_sets(len(tx.labels)), tx.labels, tx.total, data=tx, threads=resources.threads
+        )
         if where is None:
             return cls(Finder(tx, resources, method=method), query, None, empty)
         constraint = Constraint.of(where, empty, tx, query.min_count)

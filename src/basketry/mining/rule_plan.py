@@ -97,5 +97,6 @@ def no_rules(plan: RulePlan) -> Rules:
         {name: value for name, value in settings.items() if value is not None},
         data=origin.data if isinstance(origin, Itemsets) else origin,
         attributes=origin.attributes,
+        threads=plan.resources.threads,
         effort=None if plan.method is None else plan.method.effort,
     )

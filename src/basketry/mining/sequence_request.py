@@ -39,7 +39,16 @@ class SequenceRequest(Generic[Result]):
         chunk = _no_rules(plan) if result is SequenceRules else plan.no_patterns()
         used = {name: value for name, value in settings.items() if value is not None}
         used = {"min_count": plan.min_count, **used}
-        empty = result(chunk, data.labels, len(data), used, data.notes, None, data.attributes)
+        empty = result(
+            chunk,
+            data.labels,
+            len(data),
+            used,
+            data.notes,
+            None,
+            data.attributes,
+            threads=plan.resources.threads,
+        )
         if "where" not in used:
             return cls(plan, empty)
         where = read_where(used["where"], empty.vocabulary)

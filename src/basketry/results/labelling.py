@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from basketry.engine.columns import Column, Ragged
 from basketry.engine.compiling import kernel
+from basketry.engine.running import on_threads
 from basketry.engine.spans import Ints
 
 # NumPy looks up this many codes in less time than a kernel takes to load from disk.
@@ -22,9 +23,9 @@ _FEW_CODES = 1 << 15
 _INT32 = np.iinfo(np.int32)
 
 
-def labelled(name: str, column: Column, labels: pl.Series) -> pl.Series:
+def labelled(name: str, column: Column, labels: pl.Series, threads: int = 1) -> pl.Series:
     """Lists of codes, nested to any depth, with a label in the place of each code."""
-    return as_series(name, arrow_lists(column, lambda codes: arrow_labels(codes, labels)))
+    return as_series(name, arrow_lists(column, lambda codes: arrow_labels(codes, labels, threads)))
 
 
 def as_series(name: str, array: Any) -> pl.Series:
@@ -52,15 +53,15 @@ def arrow_numbers(numbers: Ints) -> Any:
     return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
-def arrow_labels(codes: Ints, labels: pl.Series) -> Any:
+def arrow_labels(codes: Ints, labels: pl.Series, threads: int = 1) -> Any:
     """The label of each code: text, or integers as Int32 where all labels fit."""
     if labels.dtype.is_integer():
-        return arrow_numbers(_looked_up(_narrowed(labels.to_numpy()), codes))
+        return arrow_numbers(_looked_up(_narrowed(labels.to_numpy()), codes, threads))
     text = labels.cast(pl.String).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
     _, views, *characters = text.buffers()
     # A complex number is the 16-byte value that NumPy and the kernel move in one piece.
     table = np.frombuffer(views or b"", np.complex128)[text.offset :]
-    buffers = [None, pa.py_buffer(_looked_up(table, codes)), *characters]
+    buffers = [None, pa.py_buffer(_looked_up(table, codes, threads)), *characters]
     return pa.Array.from_buffers(text.type, len(codes), buffers)
 
 
@@ -69,11 +70,12 @@ def _narrowed(numbers: Ints) -> Ints:
     return numbers.astype(np.int32) if fits else numbers
 
 
-def _looked_up(table: Ints, codes: Ints) -> Ints:
+def _looked_up(table: Ints, codes: Ints, threads: int) -> Ints:
     if len(codes) <= _FEW_CODES:
         return table.take(codes)
     found = np.empty(len(codes), table.dtype)
-    _look_up(table, codes, found)
+    parts = zip(np.array_split(codes, threads), np.array_split(found, threads), strict=True)
+    on_threads(lambda part: _look_up(table, *part), parts, threads)
     return found
 
 

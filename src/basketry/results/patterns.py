@@ -10,6 +10,7 @@ import polars as pl
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Column, Ragged, count_rows, take_rows
+from basketry.engine.running import on_threads
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.conditions import SIDES, WHOLE, Condition
@@ -34,6 +35,7 @@ _ROWS_SHOWN = 10
 _SHOWN_IN_FULL = 30
 
 _QUICK_TO_SORT = 50_000
+_ROWS_PER_THREAD = 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +64,9 @@ class Patterns:
 
     effort: "Effort | None" = None
     """The scans, candidates and nodes of a classical method; None for the default search."""
+
+    threads: int = 1
+    """How many the search had. Turning a large result into a frame uses as many."""
 
     noun: ClassVar[str] = "patterns"
     """What the rows are called, in displays and in saved files."""
@@ -157,7 +162,7 @@ class Patterns:
             )
         values = self.values(key)
         if isinstance(values, Ragged):
-            return labelled(key, values, self.labels)
+            return labelled(key, values, self.labels, self._useful_threads)
         if values.dtype.kind in "iu":
             values = values.astype(np.int64, copy=False)
         if values.dtype.kind in "if":
@@ -229,7 +234,11 @@ class Patterns:
 
     def to_polars(self) -> pl.DataFrame:
         """A Polars frame, with each pattern as a list of labels."""
-        return pl.DataFrame([self[name] for name in self.columns])
+        return pl.DataFrame(on_threads(lambda name: self[name], self.columns, self._useful_threads))
+
+    @property
+    def _useful_threads(self) -> int:
+        return min(self.threads, len(self) // _ROWS_PER_THREAD + 1)
 
     def to_arrow(self) -> "pa.Table":
         """An Arrow table, with each pattern as a list of labels."""

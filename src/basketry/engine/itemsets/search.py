@@ -120,6 +120,8 @@ class ItemsetSearch:
         self._nodes = np.zeros(1, state.NODE)
         self._longest = longest
         self._work_space: _WorkSpace | None = None
+        # Finished pieces leave their memory, with the root frame in it, to later ones.
+        self._spares: list[tuple[Stack, _WorkSpace]] = []
         self.remaining = 1.0
 
     def advance(self) -> Chunk | None:
@@ -134,7 +136,10 @@ class ItemsetSearch:
             self._make_room(space)
         output = space.output
         self.remaining = self._remaining_share()
-        return self._take_tally(output.tally) if goal.tally_rows else self._take_sets(output)
+        chunk = self._take_tally(output.tally) if goal.tally_rows else self._take_sets(output)
+        if not self.remaining:
+            self._spares.append((self._stack, space))
+        return chunk
 
     def split(self) -> Self | None:
         """Hand over the later children of the shallowest frame that has any to spare."""
@@ -142,8 +147,9 @@ class ItemsetSearch:
         for depth, (first, end, _) in enumerate(self._child_ranges()):
             if end - first > (depth == top):
                 later = copy.copy(self)
-                later._stack = _copy_stack(self._stack, depth)
-                later._nodes, later._work_space = np.zeros(1, state.NODE), None
+                spare, later._work_space = self._spares.pop() if self._spares else (None, None)
+                later._stack = _copy_stack(self._stack, depth, spare)
+                later._nodes = np.zeros(1, state.NODE)
                 later._nodes[0]["depth"] = depth
                 middle = (first + end) // 2
                 self._stack.frames[depth]["end_child"] = middle
@@ -296,17 +302,18 @@ def _first_stack(projection: Projection, total: int, longest: int, n_entries: in
     return Stack(frames, path, arena, np.empty(_FIRST_ARENA, np.int32))
 
 
-def _copy_stack(stack: Stack, depth: int) -> Stack:
-    """A copy of the frames up to `depth`."""
+def _copy_stack(stack: Stack, depth: int, spare: Stack | None) -> Stack:
+    """A copy of the frames up to `depth`, in the arena of a finished piece if that has room."""
     frame = stack.frames[depth]
-    arena = stack.arena[: frame["arena_end"]]
+    end, root_end = frame["arena_end"], stack.frames[1]["arena_end"]
+    if spare is not None and len(spare.arena) >= end:
+        arena = spare.arena
+        arena[root_end:end] = stack.arena[root_end:end]
+    else:
+        arena = _grown(stack.arena[:end], 2 * end + _FIRST_ARENA)
     store = stack.store[: frame["store_end"] if depth > 1 else 0]
-    return Stack(
-        stack.frames.copy(),
-        stack.path.copy(),
-        _grown(arena, 2 * len(arena) + _FIRST_ARENA),
-        _grown(store, 2 * len(store) + _FIRST_ARENA),
-    )
+    store = _grown(store, 2 * len(store) + _FIRST_ARENA)
+    return Stack(stack.frames.copy(), stack.path.copy(), arena, store)
 
 
 def _new_output(n_patterns: int, n_codes: int, tally: Ints) -> Output:
