@@ -23,6 +23,7 @@ LONG = {"basket": "order", "item": "sku"}
 def in_batches(monkeypatch):
     """Opens any file as if it were large."""
     monkeypatch.setattr(disk, "_LEAST_BATCH_BYTES", 30_000)
+    monkeypatch.setattr("basketry.data.large.model._ROOMY_SHARE", 0)
 
     def opened(source, **options):
         with monkeypatch.context() as patch:

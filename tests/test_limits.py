@@ -11,9 +11,12 @@ import numpy as np
 import pytest
 
 import basketry as bk
+from basketry import free_memory
 from basketry.cli.process import run
 from basketry.data import delimited, encoding
-from basketry.mining import free_memory, ladder
+from basketry.data.large import model as large_model
+from basketry.data.large import opening
+from basketry.mining import ladder
 from basketry.mining.resources import Resources
 from basketry.waiting import interruptibly
 from tests import oracle
@@ -182,6 +185,16 @@ def test_ctrl_c_does_not_wait_for_a_call_that_cannot_be_stopped():
     assert interruptibly(lambda: 7) == 7
     with pytest.raises(ZeroDivisionError):
         interruptibly(lambda: 1 / 0)
+
+
+@pytest.mark.parametrize(("free", "is_loaded"), [(1000 * MB, True), (1000, False)])
+def test_a_large_table_is_read_only_once_if_it_fits(free, is_loaded, tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "LARGE_BYTES", 1)
+    monkeypatch.setattr(large_model, "free_memory", lambda: free)
+    (tmp_path / "sales.csv").write_text("order,sku\n" + "1,tea\n1,jam\n2,tea\n" * 20)
+    tx = bk.transactions(tmp_path / "sales.csv", basket="order", item="sku")
+    assert (len(tx), tx.item_counts()) == (2, {"tea": 2, "jam": 1})
+    assert (type(tx) is bk.Transactions) == is_loaded
 
 
 @pytest.mark.parametrize("quote", ["", '"'])

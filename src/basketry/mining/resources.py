@@ -11,8 +11,8 @@ from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.engine.running import Search, run_search
 from basketry.errors import BasketryError, TooManyPatterns
+from basketry.free_memory import free_memory
 from basketry.mining.disk import Disk
-from basketry.mining.free_memory import free_memory
 from basketry.mining.progress import progress_bar
 from basketry.query.thresholds import whole_number
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import psutil
 
 from basketry.data.attributes import aggregates
 from basketry.data.encoding import look_up
@@ -18,6 +17,7 @@ from basketry.data.reading import capped, described, read_source
 from basketry.engine.columns import Ragged, concat_columns, slices_of
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
+from basketry.free_memory import free_memory
 
 if TYPE_CHECKING:
     from basketry.data.summary import Summary
@@ -28,6 +28,8 @@ BATCH_BYTES = 8 << 20
 _READING_FACTOR = 16
 # Item codes, and the search's own copies of them, for each byte of a file of short labels.
 _MINING_FACTOR = 6
+# A table is read several times faster whole than in batches, so it is if it takes only this much.
+_ROOMY_SHARE = 0.5
 _FIELDS = {field.name for field in fields(Transactions)}
 _OPTION_OF = {"weights": "weight", "customers": "customer", "times": "time", "time_unit": "time"}
 
@@ -91,7 +93,7 @@ class LargeFile(Transactions):
     def load(self) -> None:
         recipe = self.recipe
         # Short of this, even the item codes alone may not fit.
-        if self.bytes_to_load > _MINING_FACTOR * psutil.virtual_memory().available:
+        if self.bytes_to_load > _MINING_FACTOR * free_memory():
             raise BasketryError(
                 f"This needs all baskets of {recipe.origin.source} in memory, and they do not fit. "
                 "itemsets, count_itemsets and rules can mine them from disk."
@@ -113,9 +115,12 @@ class LargeFile(Transactions):
             values[:] = look_up(codes, values)
         return baskets
 
-    def _scanned(self) -> "LargeFile":
+    def _scanned(self) -> Transactions:
         if "total" not in vars(self):
-            self.scan()
+            if self.recipe.tables and self.bytes_to_load < _ROOMY_SHARE * free_memory():
+                self.load()
+            else:
+                self.scan()
         return self
 
     def __len__(self) -> int:
@@ -127,7 +132,7 @@ class LargeFile(Transactions):
     def summary(self) -> "Summary":
         from basketry.data.summary import summarize
 
-        if self.bytes_to_load > psutil.virtual_memory().available:
+        if self.bytes_to_load > free_memory():
             return summarize(self._scanned(), ladder=[])
         self.load()
         return self.summary()
