@@ -44,16 +44,20 @@ _LEAST_COUNT: Mapping[str, Callable[[float, int], float]] = {
 
 def top_rules(plan: RulePlan, rows: Rows, ranking: Ranking, empty: Rules) -> Generator[Chunk]:
     """`rows` gives the rules of a plan that are wanted."""
-    for min_count in _falling_counts(plan, ranking):
+    needed = 0
+    for step in _falling_counts(plan, ranking):
+        min_count = max(step, needed)
         ranker = Ranker(ranking, empty, plan.resources.memory_limit)
         best = ranker.best_of(rows(_rising(replace(plan, min_count=min_count), ranking, ranker)))
-        if min_count == plan.min_count or _least_count(ranking, ranker, empty) >= min_count:
+        needed = _least_count(ranking, ranker, empty)
+        if min_count <= max(needed, plan.min_count):
             yield best
             return
 
 
 def _least_count(ranking: Ranking, ranker: Ranker, empty: Rules) -> int:
-    return math.ceil(_LEAST_COUNT[ranking.by](max(ranker.bar, 0), empty.total) * _MARGIN)
+    least = _LEAST_COUNT.get(ranking.by)
+    return 0 if least is None else math.ceil(least(max(ranker.bar, 0), empty.total) * _MARGIN)
 
 
 def _falling_counts(plan: RulePlan, ranking: Ranking) -> Generator[int]:

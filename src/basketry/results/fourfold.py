@@ -4,12 +4,9 @@ import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import numpy.typing as npt
 
 from basketry.engine.tails import tail_ratios
-from basketry.query.ratios import times
-
-Floats = npt.NDArray[np.float64]
+from basketry.query.ratios import Floats, times
 
 # From here on, five terms of Stirling's series are exact to the last digit.
 _STIRLING_FROM = 16
