@@ -57,6 +57,21 @@ def test_rules_are_the_librarys(basketry):
     assert sorted(csv_rows(out)) == sorted(expected.to_polars().rows()) != []
 
 
+@pytest.mark.parametrize(
+    ("flags", "keywords"),
+    [
+        ("", {}),
+        ("--no-diverse", {"diverse": False}),
+        ("--min-count 1 --negative", {"min_count": 1, "negative": True}),
+        ("--min-count 1 --prune derivable", {"min_count": 1, "prune": "derivable"}),
+        ("--significance 0.6 --correction none", {"significance": 0.6, "correction": "none"}),
+    ],
+)
+def test_selected_rules_are_the_librarys(basketry, flags, keywords):
+    expected = bk.rules(BASKETS, **keywords).to_polars().rows()
+    assert csv_rows(basketry(f"rules SALES {flags}").out) == expected != []
+
+
 def test_a_terminal_gets_the_best_rows_and_how_to_get_the_rest(basketry, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     out, _ = basketry("itemsets wide8.txt --min-count 1")
