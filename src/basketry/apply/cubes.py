@@ -15,6 +15,7 @@ import polars as pl
 
 from basketry.apply.records import (
     as_baskets,
+    checked_reading,
     load_records,
     open_records,
     other_columns,
@@ -30,6 +31,7 @@ from basketry.data.tables import Lines
 from basketry.engine.columns import Chunk, Ragged, no_lists
 from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_rows
 from basketry.engine.spans import Ints
+from basketry.engine.summing import sums_at
 from basketry.errors import BasketryError
 from basketry.mining.itemsets import itemsets
 from basketry.mining.resources import Resources
@@ -88,7 +90,7 @@ def cube(
     [('*', 7), ('Oslo', 3)]
     """
     one_of("kind", kind, ("all", "closed"))
-    options = Options(rows=rows, bins=bins, **reading)
+    options = Options(rows=rows, bins=bins, **checked_reading(reading))
     lines, names, measure = _read(table, dimensions, measure, options)
     tx, members = _distinct_rows(lines, names, options)
     threshold = count_threshold(min_support, min_count, tx.total)
@@ -183,11 +185,6 @@ def _label_facts(name: str, column: Coded) -> pl.DataFrame:
     return column.values.to_frame("label").with_columns(column=pl.lit(name), value=value)
 
 
-def _sums(groups: Ragged, values: Ints) -> Ints:
-    """The sum of each group's values. No group is empty."""
-    return np.asarray(np.add.reduceat(values.take(groups.values), groups.offsets[:-1]))
-
-
 @dataclass(frozen=True, eq=False)
 class _Totals:
     """For each distinct row, the sum of the measure and how many values it has."""
@@ -208,7 +205,7 @@ class _Totals:
         is_exact = values.dtype.is_integer() and floats.abs().sum() < 2**62
         numbers = (values.fill_null(0) if is_exact else floats).to_numpy()
         known = values.is_not_null().cast(pl.Int64).to_numpy()
-        return cls(tx, _sums(members, numbers), _sums(members, known))
+        return cls(tx, sums_at(members, numbers), sums_at(members, known))
 
     @cached_property
     def _index(self) -> RowIndex:
@@ -218,6 +215,6 @@ class _Totals:
     def within(self, cells: Ragged, resources: Resources) -> Chunk:
         """The columns `sum` and `avg`, and `known`, which is what the average divides by."""
         listing = resources.run(SetCounting.of(self._index, cells, list_rows=True), "Summing")
-        sums = np.concatenate([self.sums[:0], *(_sums(one["rows"], self.sums) for one in listing)])
+        sums = np.concatenate([self.sums[:0], *(sums_at(one["rows"], self.sums) for one in listing)])
         known = count_sets(self._index, cells)
         return {"sum": sums, "avg": ratio(sums, known), "known": known}

@@ -10,7 +10,7 @@ and segments they have. Its variance is estimated in two ways, and the larger co
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from basketry.engine.spans import Ints
 from basketry.results.fourfold import Fourfold, fisher_p
 from basketry.results.measures import Floats
 
+_LEAST_VARIANCE = 1e-6
+
 
 def basket_p(inside: Ints, count: Ints, size: Any, total: Any, rising: Ints) -> Floats:
     """Fisher's exact test in the direction of `rising`, doubled for the other direction.
@@ -28,6 +30,36 @@ def basket_p(inside: Ints, count: Ints, size: Any, total: Any, rising: Ints) -> 
     """
     favoured = np.where(rising, inside, count - inside), np.where(rising, size, total - size)
     return np.minimum(2 * fisher_p(Fourfold.of(favoured[0], count, favoured[1], total)), 1)
+
+
+class Surplus(NamedTuple):
+    """How many more of a segment's baskets hold each pattern than its share of all would give."""
+
+    counts: Floats
+    own_variance: Floats
+    dealt_variance: Floats
+    share: float
+
+    def p_values(self) -> Floats:
+        """Two-sided."""
+        from scipy.special import chdtrc
+
+        return np.asarray(
+            chdtrc(1, self._squared(np.maximum(self.own_variance, self.dealt_variance)))
+        )
+
+    def joint_terms(self) -> Floats:
+        """The segment's part of a chi-squared statistic, if no customer is in two segments.
+
+        Dealing is then the right model, and by Bernstein's inequality a third of the excess of the
+        own variance would make up for the skew of a few heavy buyers. Half is added.
+        """
+        excess = np.maximum(self.own_variance - self.dealt_variance, 0)
+        return (1 - self.share) * self._squared(self.dealt_variance + excess / 2)
+
+    def _squared(self, variance: Floats) -> Floats:
+        # Where every customer is alike, rounding is all that is left of the variance.
+        return self.counts**2 / np.maximum(variance, _LEAST_VARIANCE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +92,8 @@ class Customers:
         tallies.sum_duplicates()
         return tallies
 
-    def p_values(self, rows: Ragged, among: Ints) -> Floats:
-        """Two-sided, for patterns in these lists of baskets, which are all in `among`."""
-        from scipy.special import ndtr
-
+    def surplus(self, rows: Ragged, among: Ints) -> Surplus:
+        """For the patterns in these lists of baskets, which are all in `among`."""
         base = self._tallies(Ragged(np.array([0, len(among)]), among))
         visits, copies = base.data.real, self.shared[base.indices]
         total = visits @ copies
@@ -90,7 +120,4 @@ class Customers:
         own_share, own_visits = base.data.imag[who] / visits[who], visits[who]
         spread = own_share * (1 - own_share) / np.maximum(own_visits - 1, 1)
         within = by_pattern(spread * hits * (own_visits - hits))
-        variance = np.maximum(squares(surplus, leaning), between + within)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            z = np.nan_to_num(np.abs(by_pattern(surplus)) / np.sqrt(variance), posinf=0)
-        return np.asarray(2 * ndtr(-z))
+        return Surplus(by_pattern(surplus), squares(surplus, leaning), between + within, share)

@@ -1,6 +1,6 @@
 """Tables whose rows are records: reading their columns, and turning cells into items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +19,13 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
 _FILE_OPTIONS = ("separator", "encoding", "sheet", "header", "decimal", "day_first")
+
+
+def checked_reading(reading: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The keywords that a verb passes on to the readers."""
+    if unknown := sorted(reading.keys() - vars(Options()).keys()):
+        raise BasketryError(f"There is no option {unknown[0]!r}.")
+    return reading
 
 
 def open_records(source: Any, options: Options, names: Sequence[str] = ()) -> list[Table]:

@@ -1,6 +1,7 @@
 """A fitted model on disk: its rules as a Parquet result, whose settings say what they are for."""
 
 import os
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ def save_model(rules: Patterns, kind: str, state: dict[str, Any], path: FilePath
     """Write the rules and some JSON values, whole or not at all."""
     from basketry.results.parquet import write_parquet
 
-    settings = {**rules.settings, "model": {"kind": kind, "rules": len(rules), **state}}
+    settings = {**rules.settings, "model": {"kind": kind, "order": _fingerprint(rules), **state}}
     with replacing(path) as file:
         write_parquet(replace(rules, settings=settings), [rules], file)
 
@@ -30,9 +31,14 @@ def load_model(path: FilePath, kind: str) -> tuple[Patterns, dict[str, Any]]:
         raise BasketryError(
             f"{os.fspath(path)!r} holds {held}, not a {kind}. Fit one, and save it with `save`."
         )
-    if state["rules"] != len(rules):
+    if state["order"] != _fingerprint(rules):
         raise BasketryError(
-            f"{os.fspath(path)!r} holds only {len(rules):,} of the {kind}'s {state['rules']:,} "
-            "rules. Load the file that it was saved to."
+            f"The rules in {os.fspath(path)!r} were filtered or sorted after the {kind} was saved. "
+            "Load the file that it was saved to."
         )
     return replace(rules, settings=settings), state
+
+
+def _fingerprint(rules: Patterns) -> int:
+    """`load` reads a model as a result too, which can be changed and written again."""
+    return zlib.crc32(rules.chunk["lhs"].values.astype("<i4"))

@@ -1,0 +1,152 @@
+import random
+from collections import Counter
+from itertools import permutations
+
+import polars as pl
+import pytest
+
+import basketry as bk
+
+SHOP = [["tea", "jam"]] * 4 + [["bread"]] * 5 + [["bread", "milk"]] * 2
+
+
+def random_baskets(seed, size=60):
+    rng = random.Random(seed)
+    return [rng.sample(range(12), rng.randint(0, 5)) for _ in range(size)]
+
+
+def naive_evidence(baskets, min_count):
+    """The definition in the manual. With up to five items a basket, shares are nearly exact."""
+    counts, together, alone, company = Counter(), Counter(), Counter(), Counter()
+    for basket in (basket for basket in baskets if len(basket) > 1):
+        for item in basket:
+            alone[item] += 1 / (len(basket) - 1)
+            company[item] += 1
+        for pair in permutations(basket, 2):
+            counts[pair] += 1
+            together[pair] += 1 / (len(basket) - 1)
+    shrinkage = 10 * alone.total() / sum(map(len, baskets))
+    excess = {
+        (a, b): (share - 0.8 * company[a] * company[b] / company.total()) / (alone[a] + shrinkage)
+        for (a, b), share in together.items()
+        if counts[a, b] >= min_count
+    }
+    return {pair: value**1.5 for pair, value in excess.items() if value > 0}
+
+
+def evidence_of(model):
+    return {(rule["lhs"][0], rule["rhs"][0]): rule["evidence"] for rule in model.rules}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_evidence_is_as_defined(seed):
+    baskets = random_baskets(seed)
+    found = evidence_of(bk.Recommender(min_count=seed + 1).fit(baskets))
+    expected = naive_evidence(baskets, seed + 1)
+    assert len(expected) > 10
+    for pair in {*found, *expected}:
+        assert found.get(pair, 0) == pytest.approx(expected.get(pair, 0), abs=1e-4)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("seed", range(8))
+def test_ranking_and_reasons_are_those_of_adding_up_the_rules(seed):
+    baskets, k = random_baskets(seed), (1, 3, 5, 50)[seed % 4]
+    model = bk.Recommender(rules_per_item=1 + seed).fit(baskets)
+    evidence, counts = evidence_of(model), Counter(item for basket in baskets for item in basket)
+    assert max(Counter(a for a, _ in evidence).values()) <= 1 + seed
+    asked = [[*basket, *basket[:1], 99] for basket in random_baskets(seed + 100)]
+
+    def votes(basket, item):
+        return [evidence.get((a, item), 0) for a in set(basket)]
+
+    def best(basket):
+        lacking = set(counts) - set(basket)
+        return sorted(lacking, key=lambda b: (-round(sum(votes(basket, b)), 9), -counts[b], b))[:k]
+
+    assert model.recommend(asked, k) == list(map(best, asked))
+    explained = list(model.explain(asked, k))
+    assert [(row["basket"], row["rank"], *row["rhs"]) for row in explained] == [
+        (at, rank, item) for at, one in enumerate(asked) for rank, item in enumerate(best(one), 1)
+    ]
+    for row in explained:
+        cast = votes(asked[row["basket"]], row["rhs"][0])
+        assert row["score"] == pytest.approx(sum(cast), abs=1e-9)
+        assert evidence.get((*row["lhs"], *row["rhs"]), 0) == pytest.approx(max(cast), abs=1e-9)
+        with_lhs = [basket for basket in baskets if set(row["lhs"]) <= set(basket)]
+        assert row["count"] == sum(row["rhs"][0] in basket for basket in with_lhs)
+        assert row["confidence"] == row["count"] / len(with_lhs)
+
+
+def test_any_source_of_baskets_gives_the_same():
+    model = bk.Recommender().fit(SHOP)
+    asked = [["tea", "new"], [], ["milk"]]
+    expected = [["jam", "bread"], ["bread", "jam"], ["bread", "jam"]]
+    for source in (
+        asked,
+        iter(asked),
+        bk.transactions(asked),
+        pl.Series(asked),
+        [*asked[:2], {"milk", None}],
+    ):
+        assert model.recommend(source, k=2) == expected
+    assert model.recommend([]) == []
+    assert len(model.explain([])) == 0
+
+
+def test_numbers_match_their_text_but_not_padded_text():
+    assert bk.Recommender().fit([["7", "8"], ["9"], ["9"]]).recommend([[7]], 1) == [["8"]]
+    assert bk.Recommender().fit([[7, 8], [9], [9]]).recommend([["7"]], 1) == [[8]]
+    assert bk.Recommender().fit([["07", "8"], ["9"], ["9"]]).recommend([[7]], 1) == [["9"]]
+
+
+def test_weights_are_repeats():
+    weighted = bk.transactions([["tea", "jam"], ["bread"], ["bread", "milk"]], weight=[4, 5, 2])
+    models = bk.Recommender().fit(weighted), bk.Recommender().fit(SHOP)
+    assert evidence_of(models[0]) == evidence_of(models[1]) != {}
+
+
+def test_evaluation_learns_only_from_earlier_baskets():
+    baskets = [["x", "y"]] * 2 + [["a", "b"]] * 4 + [["c"]] * 4
+    model = bk.Recommender()
+    unseen = model.evaluate(bk.transactions(baskets, time=[9, 9, *range(8)]), k=1)
+    assert (unseen.hit_rate, unseen.trained_on, unseen.tested_on) == (0, 8, 2)
+    seen = model.evaluate([*[["c"]] * 5, *[["a", "b"]] * 5], k=1)
+    assert (seen.hit_rate, seen.popular_hit_rate, seen.by_time) == (1, 0, False)
+    assert "not fitted" in repr(model)
+
+
+@pytest.mark.parametrize("baskets", [SHOP, random_baskets(0), [["only"]]])
+def test_a_saved_model_recommends_the_same(baskets, tmp_path):
+    model = bk.Recommender().fit(baskets)
+    model.save(tmp_path / "model")
+    loaded = bk.Recommender.load(tmp_path / "model")
+    assert list(loaded.explain(baskets)) == list(model.explain(baskets))
+
+
+def test_other_files_are_no_model(tmp_path):
+    bk.rules(SHOP, min_count=1).write(path := tmp_path / "rules.parquet")
+    with pytest.raises(bk.BasketryError, match="holds rules, not a recommender"):
+        bk.Recommender.load(path)
+    bk.Recommender().fit(SHOP).save(path)
+    bk.load(path).sort("lift").write(path)
+    with pytest.raises(bk.BasketryError, match="filtered or sorted"):
+        bk.Recommender.load(path)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: bk.Recommender().recommend([["tea"]]), "not fitted"),
+        (lambda model: model.recommend(["tea", "jam"]), "list of items"),
+        (lambda model: model.recommend([["tea"]], k=0), "k must be"),
+        (lambda model: model.fit([[], []]), "no items"),
+        (lambda model: model.evaluate(SHOP, holdout=1), "0 baskets to learn from"),
+        (lambda model: model.evaluate([["a"]] * 9), "0 of two or more items"),
+        (lambda model: bk.Recommender(min_support=5), "min_count=5"),
+        (lambda model: model.recommend([["tea"]] * 100_000), "memory_limit"),
+    ],
+)
+def test_mistakes(call, message):
+    with pytest.raises(bk.BasketryError, match=message):
+        call(bk.Recommender(memory_limit="20MB").fit(SHOP))
