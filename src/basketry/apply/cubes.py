@@ -215,6 +215,8 @@ class _Totals:
     def within(self, cells: Ragged, resources: Resources) -> Chunk:
         """The columns `sum` and `avg`, and `known`, which is what the average divides by."""
         listing = resources.run(SetCounting.of(self._index, cells, list_rows=True), "Summing")
-        sums = np.concatenate([self.sums[:0], *(sums_at(one["rows"], self.sums) for one in listing)])
+        sums = np.concatenate(
+            [self.sums[:0], *(sums_at(one["rows"], self.sums) for one in listing)]
+        )
         known = count_sets(self._index, cells)
         return {"sum": sums, "avg": ratio(sums, known), "known": known}
