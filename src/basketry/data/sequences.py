@@ -24,7 +24,8 @@ from basketry.data.lists import read_lists
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.data.sequence_files import read_sequence_file
-from basketry.engine.columns import Ragged
+from basketry.data.walking import list_offsets
+from basketry.engine.columns import Ragged, offsets_of
 from basketry.errors import BasketryError
 from basketry.query.gaps import DAY, read_distance
 
@@ -121,12 +122,15 @@ def _from_lists(source: Any) -> Histories:
             "Sequences come from Transactions, a file, or a list such as "
             f"[['pc', ['printer', 'ink']], ['pc', 'ink']], got {source!r:.60}."
         )
-    rows = source.to_list() if hasattr(source, "to_list") else list(source)
-    kinds = set(map(type, rows))
-    if kinds and all(issubclass(kind, str) for kind in kinds):
-        return from_symbols(rows)
-    if not kinds <= {list, tuple}:
-        rows = [_as_sequence(row, number) for number, row in enumerate(rows, 1)]
+    rows = source.to_list() if hasattr(source, "to_list") else source
+    rows = rows if type(rows) is list else list(rows)
+    if (offsets := list_offsets(rows)) is None:
+        kinds = set(map(type, rows))
+        if kinds and all(issubclass(kind, str) for kind in kinds):
+            return from_symbols(rows)
+        if not kinds <= {list, tuple}:
+            rows = [_as_sequence(row, number) for number, row in enumerate(rows, 1)]
+        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
     if not isinstance(next(chain.from_iterable(rows), None), _EVENT_TYPES):
         try:
             return one_item_events(*read_lists(rows, repeats=True))
@@ -137,8 +141,7 @@ def _from_lists(source: Any) -> Histories:
         baskets, labels = read_lists(events)
     except BasketryError:
         baskets, labels = read_lists([e if isinstance(e, _EVENT_TYPES) else [e] for e in events])
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    return Histories(Ragged.from_lengths(lengths, tidy_events(baskets, len(labels))), labels)
+    return Histories(Ragged(offsets, tidy_events(baskets, len(labels))), labels)
 
 
 def _as_sequence(row: Any, number: int) -> list[Any]:

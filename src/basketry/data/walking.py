@@ -30,10 +30,15 @@ _TYPE, _SIZE, _CONTENT = 8, 16, 24  # Where the fields of a list or an int start
 _SMALL = 2**16  # A table of this many entries costs less than any other way to code integers.
 
 
+def list_offsets(rows: list[Any]) -> Ints | None:
+    """Where each row would begin if laid end to end, or None unless all are plain lists."""
+    offsets = np.zeros(len(rows) + 1, np.int64)
+    return offsets if _layout_holds() and _measure(id(rows), id(list), offsets) else None
+
+
 def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged, pl.Series] | None:
     """Baskets and labels, or None unless `rows` holds only lists of ints that index a table."""
-    offsets = np.zeros(len(rows) + 1, np.int64)
-    if not _layout_holds() or not _measure(id(rows), id(list), offsets):
+    if (offsets := list_offsets(rows)) is None:
         return None
     values = np.empty(offsets[-1], np.int32)
     seen = np.zeros(min(_SMALL + 4 * len(values), 2**31), np.bool_)
