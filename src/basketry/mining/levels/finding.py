@@ -1,0 +1,82 @@
+"""Finds the itemsets of one search in which items have ancestors, or thresholds of their own."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.engine.columns import Chunk, Ragged, count_rows, slices_of, take_rows
+from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.set_families import greatest_superset_counts, have_stored_image
+from basketry.engine.set_index import SetIndex, index_sets
+from basketry.engine.spans import Ints
+from basketry.mining.finding import Finder
+from basketry.mining.generators import judged_in_data
+from basketry.mining.splitting import gather_sets
+
+
+class ParentSets(NamedTuple):
+    """A level above: the parent of each item there, and the sets that were reported."""
+
+    parents: Ints
+    reported: SetIndex
+
+
+@dataclass(frozen=True, eq=False)
+class LevelFinder(Finder):
+    ancestors: Ragged | None = None
+    """For each item, those that it never shares a set with."""
+
+    thresholds: Ints | None = None
+    """For each item; a set must reach the lowest of its items'. None if the query's is enough."""
+
+    above: tuple[ParentSets, ...] = ()
+    """A set is examined only if the set of its parents was reported on each of these levels."""
+
+    def projection(self) -> Projection:
+        return replace(super().projection(), ancestors=self.ancestors, thresholds=self.thresholds)
+
+    def sets(self, query: ItemsetQuery, within: Projection | None = None) -> Generator[Chunk]:
+        if self.judges_afterwards(query.kind):
+            return self._without_supersets(query)
+        if query.kind == "generators" and self.thresholds is not None:
+            # Subsets may be infrequent, so the candidates cannot judge each other.
+            found = judged_in_data(self._run(self.projection(), query), self.tx, self.resources)
+        else:
+            found = super().sets(query, within)
+        return self._examined(found) if self.above else found
+
+    def count(self, query: ItemsetQuery, enough: int | None = None) -> int:
+        if self.above or self.judges_afterwards(query.kind):
+            return sum(map(count_rows, self.sets(query)))
+        return super().count(query, enough)
+
+    def judges_afterwards(self, kind: str) -> bool:
+        """Whether the search would take a set that is not allowed, or not frequent, as evidence.
+
+        No `where` can then be pushed, since it would hide supersets.
+        """
+        bars_sets = self.ancestors is not None or bool(self.above)
+        if kind == "maximal":
+            return bars_sets or self.thresholds is not None
+        return kind == "closed" and bars_sets
+
+    def _examined(self, chunks: Generator[Chunk]) -> Generator[Chunk]:
+        with closing(chunks):
+            for chunk in chunks:
+                flags = [have_stored_image(chunk["items"], *level) for level in self.above]
+                yield take_rows(chunk, np.flatnonzero(np.all(flags, axis=0)))
+
+    def _without_supersets(self, query: ItemsetQuery) -> Generator[Chunk]:
+        """A set with any frequent superset has one with one more item, and no lower count."""
+        longer = query.max_length and query.max_length + 1
+        every = ItemsetQuery(query.threshold, "all", query.min_length, longer)
+        purpose = f"These {query.kind} sets are chosen from"
+        sets = gather_sets(self.sets(every), len(self.tx.labels), self.resources, purpose)
+        greatest = greatest_superset_counts(index_sets(sets))
+        wanted = greatest < (sets["count"] if query.kind == "closed" else 1)
+        wanted &= (sets["items"].lengths != longer) & (sets["count"] >= query.floor)
+        for first, stop in slices_of(sets["items"]):
+            yield take_rows(sets, first + np.flatnonzero(wanted[first:stop]))
