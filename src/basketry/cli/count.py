@@ -3,16 +3,18 @@
 from decimal import Decimal
 
 import basketry as bk
-from basketry.cli.options import Kind, Limits, Reading, RunningWithDisk, Source, Where, given, read
+from basketry.cli.levels import Levels, VaryingLimits, level_keywords
+from basketry.cli.options import Kind, Reading, RunningWithDisk, Source, Where, read
 
 
 def count(
     file: Source,
     /,
     *,
-    limits: Limits | None = None,
+    limits: VaryingLimits | None = None,
     kind: Kind = None,
     where: Where = None,
+    levels: Levels | None = None,
     reading: Reading | None = None,
     running: RunningWithDisk | None = None,
 ) -> None:
@@ -20,6 +22,9 @@ def count(
     # Unlike an int, a Decimal prints however many digits it has.
     print(
         Decimal(
-            bk.count_itemsets(read(file, reading), **given(limits, running, kind=kind, where=where))
+            bk.count_itemsets(
+                read(file, reading),
+                **level_keywords(limits, levels, running, kind=kind, where=where),
+            )
         )
     )

@@ -1,11 +1,11 @@
 """`basketry itemsets`."""
 
 import basketry as bk
+from basketry.cli.levels import Levels, VaryingLimits, level_keywords
 from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
 from basketry.cli.options import (
     Explain,
     Kind,
-    Limits,
     Output,
     Reading,
     RunningWithDisk,
@@ -22,7 +22,7 @@ def itemsets(
     file: Source,
     /,
     *,
-    limits: Limits | None = None,
+    limits: VaryingLimits | None = None,
     kind: Kind = None,
     where: Where = None,
     explain: Explain = False,
@@ -30,6 +30,7 @@ def itemsets(
     by: str | None = None,
     algorithm: Algorithm = None,
     tuning: Tuning | None = None,
+    levels: Levels | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
     running: RunningWithDisk | None = None,
@@ -40,7 +41,7 @@ def itemsets(
         by: What --top ranks by: count, or a measure such as all_confidence or lift.
     """
     output = checked(output, file)
-    keywords = given(limits, running, kind=kind, where=where, top=top, by=by)
+    keywords = level_keywords(limits, levels, running, kind=kind, where=where, top=top, by=by)
     keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
     deliver(
         bk.itemsets.stream(read(file, reading), **keywords),

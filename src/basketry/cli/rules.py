@@ -6,10 +6,10 @@ from typing import Literal
 from cyclopts import Group, Parameter
 
 import basketry as bk
+from basketry.cli.levels import RuleLevels, VaryingLimits, level_keywords
 from basketry.cli.methods import Algorithm, Tuning, tuning_keywords
 from basketry.cli.options import (
     Explain,
-    Limits,
     Output,
     Reading,
     RunningWithDisk,
@@ -45,8 +45,8 @@ def rules(
     file: Source,
     /,
     *,
-    limits: Limits | None = None,
-    min_confidence: float | None = None,
+    limits: VaryingLimits | None = None,
+    min_confidence: list[str] | None = None,
     max_rhs: int | None = None,
     where: Where = None,
     template: str | None = None,
@@ -56,6 +56,7 @@ def rules(
     selecting: Selecting | None = None,
     algorithm: Algorithm = None,
     tuning: Tuning | None = None,
+    levels: RuleLevels | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
     running: RunningWithDisk | None = None,
@@ -64,13 +65,21 @@ def rules(
 
     Args:
         min_confidence: The least share of the baskets with the left side that hold the right.
+            By level: 0.5,0.3.
         max_rhs: The most items on the right.
         template: The form of the rules, such as "age=*, income=* -> laptop".
         by: The measure that --top ranks by; lift, or reliable_lift if no threshold is given.
     """
     output = checked(output, file)
-    keywords = given(
-        limits, selecting, running, min_confidence=min_confidence, max_rhs=max_rhs, top=top, by=by
+    keywords = level_keywords(
+        limits,
+        levels,
+        selecting,
+        running,
+        min_confidence=min_confidence,
+        max_rhs=max_rhs,
+        top=top,
+        by=by,
     )
     keywords |= given(where=where, template=template, algorithm=algorithm) | tuning_keywords(tuning)
     stream = bk.rules.stream(read(file, reading), **keywords)

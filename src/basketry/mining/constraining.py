@@ -71,6 +71,11 @@ class Constraint:
         """Whether the search needs no test behind it."""
         return all(part.is_decided for part in self.parts)
 
+    def leave_undecided(self) -> None:
+        """For a search that is told nothing of the `where`."""
+        for part in self.parts:
+            part.is_decided = False
+
     def test(self, chunk: Chunk) -> Chunk:
         """The rows that meet the undecided parts."""
         return self.meeting([part for part in self.parts if not part.is_decided], chunk)

@@ -20,6 +20,8 @@ _KEEP_CLOSURES = {"kind", "min_count", "min_support", "max_length", "top", "algo
 
 def with_baskets(itemsets: Itemsets, tx: Transactions, resources: Resources) -> Itemsets:
     """The itemsets with `tx` as their data, if that is what they were mined from."""
+    if itemsets.settings.get("levels") and tx.taxonomy is not None:
+        tx = tx.with_ancestors()
     if tx.total != itemsets.total:
         problem = f"has {tx.total:,} baskets, and the itemsets come from {itemsets.total:,}"
     elif not tx.labels.equals(itemsets.labels):

@@ -1,9 +1,9 @@
 """`itemsets` and `count_itemsets`: the sets of items that many baskets hold."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from basketry.algorithms.methods import Method, MethodOptions, choose_method
 from basketry.data.model import Transactions
@@ -14,12 +14,14 @@ from basketry.errors import BasketryError
 from basketry.mining.advice import as_thresholds, threshold_that_fits
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
+from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.ranking import itemset_ranking, ranked
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.mining.top_itemsets import TopItemsets
 from basketry.query.thresholds import (
     DEFAULT_TOP,
+    Varying,
     count_threshold,
     length_range,
     one_of,
@@ -28,17 +30,23 @@ from basketry.query.thresholds import (
 from basketry.results.itemsets import Itemsets
 from basketry.results.replacing import FilePath
 
+if TYPE_CHECKING:
+    from basketry.mining.levels.itemsets import LevelRequest
+
 
 @Verb
 def itemsets(
     data: Any,
     *,
-    min_support: float | None = None,
-    min_count: int | None = None,
+    min_support: Varying | None = None,
+    min_count: Varying | None = None,
     kind: str = "all",
     min_length: int = 1,
     max_length: int | None = None,
     where: str | None = None,
+    levels: str | None = None,
+    strategy: str | None = None,
+    passage: Varying | None = None,
     top: int | None = None,
     by: str = "count",
     algorithm: str = "auto",
@@ -56,12 +64,17 @@ def itemsets(
     Args:
         data: Transactions, or anything that `transactions` reads without options.
         min_support: The least share of baskets that hold a set.
-        min_count: The same threshold as a number of baskets.
+        min_count: The same threshold as a number of baskets. Either can be a list by level, or a
+            dict by item, group, level or condition, with "*" for the rest.
         kind: "all", "closed" (no superset has the same count), "maximal" (none is frequent) or
             "generators" (no subset has the same count).
         min_length: The fewest items in a set.
         max_length: The most items in a set.
         where: A condition on the sets, such as "'tea' in items and sum(price) < 20".
+        levels: With a taxonomy, "each" mines every level by itself and "cross" lets levels mix.
+        strategy: What "each" examines on the next level: "independent" (everything, the default),
+            "single_item", "k_itemset" or "controlled".
+        passage: For "controlled", the count or support at which a group passes its children on.
         top: Keep only this many sets, best first.
         by: What `top` ranks by: count, or a measure such as all_confidence or lift.
         algorithm: A classical method, such as "apriori", in place of the faster default search.
@@ -81,24 +94,25 @@ def itemsets(
     query = _checked_query(kind, min_length, max_length)
     top = None if top is None else whole_number("top", top)
     tx = resources.admitted(transactions(data))
+    keywords = ScopeKeywords(min_support, min_count, levels, strategy, passage)
+    tx, threshold, planned = _planner(tx, keywords, where, resources)
     method = choose_method(algorithm, tuning, tx.labels)
-    threshold = count_threshold(min_support, min_count, tx.total)
     ranking = itemset_ranking(by, top, threshold)
     notes: tuple[str, ...] = ()
     if threshold is None:
         top = top or DEFAULT_TOP
-        threshold = _Request.of(tx, query, where, resources).threshold_for(top, method)
+        threshold = planned(query, None).threshold_for(top, method)
         above = f" with a count of at least {threshold:,}" * (threshold > 1)
         notes = (
             f"No support was given, so these are the commonest itemsets{above}. "
             "For every frequent one, give min_support or min_count.",
         )
     query = replace(query, min_count=threshold)
-    request = _Request.of(tx, query, where, resources, method)
+    request = planned(query, method)
     empty = replace(
         request.empty,
-        settings=_settings(query, top, method),
-        notes=(*notes, *request.finder.notes(request.query)),
+        settings={**_settings(query, top, method), **request.empty.settings},
+        notes=(*notes, *request.notes()),
         effort=None if method is None else method.effort,
     )
     stream = Stream(
@@ -118,12 +132,15 @@ def itemsets(
 def count_itemsets(
     data: Any,
     *,
-    min_support: float | None = None,
-    min_count: int | None = None,
+    min_support: Varying | None = None,
+    min_count: Varying | None = None,
     kind: str = "all",
     min_length: int = 1,
     max_length: int | None = None,
     where: str | None = None,
+    levels: str | None = None,
+    strategy: str | None = None,
+    passage: Varying | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
     projection: str = "auto",
@@ -139,11 +156,30 @@ def count_itemsets(
     resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     query = _checked_query(kind, min_length, max_length)
     tx = resources.admitted(transactions(data))
-    if (threshold := count_threshold(min_support, min_count, tx.total)) is None:
+    keywords = ScopeKeywords(min_support, min_count, levels, strategy, passage)
+    _, threshold, planned = _planner(tx, keywords, where, resources)
+    if threshold is None:
         raise BasketryError(
             "Counting itemsets needs a threshold, such as min_support=0.01 or min_count=10."
         )
-    return _Request.of(tx, replace(query, min_count=threshold), where, resources).count()
+    return planned(replace(query, min_count=threshold), None).count()
+
+
+def _planner(
+    tx: Transactions, keywords: ScopeKeywords, where: str | None, resources: Resources
+) -> tuple[
+    Transactions, int | None, Callable[[ItemsetQuery, Method | None], "_Request | LevelRequest"]
+]:
+    """The baskets to mine, the least threshold if one is given, and what plans a search."""
+    if not keywords.are_used:
+        threshold = count_threshold(keywords.min_support, keywords.min_count, tx.total)
+        return tx, threshold, lambda query, way: _Request.of(tx, query, where, resources, way)
+    from basketry.mining.levels.itemsets import LevelRequest
+    from basketry.mining.levels.scope import Scope
+
+    scope = Scope.of(tx, keywords, resources)
+    least = scope.least if keywords.has_support else None
+    return scope.tx, least, partial(LevelRequest.of, scope, where, resources)
 
 
 def _checked_query(kind: object, min_length: object, max_length: object) -> ItemsetQuery:
@@ -203,6 +239,9 @@ class _Request:
         if self.is_decided:
             return self.finder.count(self.query, enough)
         return sum(map(count_rows, self.chunks()))
+
+    def notes(self) -> tuple[str, ...]:
+        return self.finder.notes(self.query)
 
     def top(self) -> TopItemsets:
         in_one_piece = self.finder.method is None and not self.finder.on_disk

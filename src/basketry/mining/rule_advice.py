@@ -19,6 +19,8 @@ def fitting(plan: RulePlan, empty: Rules) -> str:
     def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
         return replace(plan, min_count=min_count, resources=resources).chunks()
 
+    if plan.scope is not None and not plan.scope.sets.is_uniform:
+        return ""
     return threshold_that_fits(chunks_at, plan.min_count, empty, plan.resources)
 
 
@@ -38,6 +40,8 @@ def ways_out(plan: RulePlan) -> str:
 
 def why_empty(plan: RulePlan) -> str:
     """A note that names the threshold at which rules begin."""
+    if plan.scope is not None:
+        return plan.scope.sets.why_empty("rules")
     origin, length = plan.origin, plan.query.min_length
     # Moving items to the left never lowers confidence, so the best rule has one on the right.
     any_confidence = replace(plan, query=replace(plan.query, min_confidence=0.0, max_rhs=1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +20,9 @@ from basketry.mining.splitting import Family, RuleQuery, find_rules, frequent_fa
 from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules
 
+if TYPE_CHECKING:
+    from basketry.mining.levels.rules import RuleScope
+
 
 @dataclass(frozen=True)
 class RulePlan:
@@ -34,7 +38,12 @@ class RulePlan:
     source: Callable[[Finder, int, RuleQuery], Generator[Chunk]] | None = None
     """Makes the rules in another way than by splitting frequent itemsets."""
 
+    scope: "RuleScope | None" = None
+    """Levels, and thresholds that vary. `min_count` and the query hold on top of them."""
+
     def __post_init__(self) -> None:
+        if self.scope is not None:
+            self.scope.check(self.method, has_source=self.source is not None)
         if self.source is not None and isinstance(self.origin, Itemsets):
             raise BasketryError(
                 "negative=True and prune='derivable' mine itemsets of their own. "
@@ -44,7 +53,7 @@ class RulePlan:
     @property
     def is_plain(self) -> bool:
         """Whether the default search finds the itemsets, and each is split."""
-        return self.method is None and self.source is None
+        return self.method is None and self.source is None and self.scope is None
 
     def family(self) -> Family:
         if isinstance(self.origin, Itemsets):
@@ -60,7 +69,9 @@ class RulePlan:
         return finder.notes(ItemsetQuery(self.min_count))
 
     def chunks(self) -> Generator[Chunk]:
-        if self.source is None or isinstance(self.origin, Itemsets):
+        if self.scope is not None:
+            found = self.scope.rules(self.min_count, self.query, self.resources, self.method)
+        elif self.source is None or isinstance(self.origin, Itemsets):
             found = find_rules(self.family(), self.query, self.resources)
         else:
             finder = Finder(self.origin, self.resources, method=self.method)
@@ -74,6 +85,13 @@ class RulePlan:
         tx = self.origin if isinstance(self.origin, Transactions) and not self.source else None
         constraint = Constraint.of(where, no_rules(self), tx, self.min_count)
         query = narrowed_query(self.query, constraint, mines=tx is not None)
+        if self.scope is not None and self.scope.interest is not None:
+            # A rule is judged by ancestors that may fail the where. They share only its lengths.
+            constraint.leave_undecided()
+            query = replace(
+                query, min_confidence=self.query.min_confidence, sides=None, itemsets=None
+            )
+            return replace(self, query=query, constraint=constraint)
         return replace(self, min_count=constraint.least_count, query=query, constraint=constraint)
 
 
@@ -90,7 +108,7 @@ def no_rules(plan: RulePlan) -> Rules:
         "algorithm": plan.method and plan.method.name,
         "itemsets": origin.settings.get("kind") if isinstance(origin, Itemsets) else None,
     }
-    return Rules(
+    empty = Rules(
         {"lhs": lists, "rhs": lists, "count": counts, "lhs_count": counts, "rhs_count": counts},
         origin.labels,
         origin.total,
@@ -98,5 +116,7 @@ def no_rules(plan: RulePlan) -> Rules:
         data=origin.data if isinstance(origin, Itemsets) else origin,
         attributes=origin.attributes,
         threads=plan.resources.threads,
+        taxonomy=origin.taxonomy,
         effort=None if plan.method is None else plan.method.effort,
     )
+    return empty if plan.scope is None else plan.scope.shown_in(empty)

@@ -1,9 +1,11 @@
 """`rules`: association rules from baskets, or from itemsets that are already mined."""
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 from basketry.algorithms.methods import MethodOptions, choose_method
 from basketry.mining.default_rules import default_rules
+from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.resources import Resources
 from basketry.mining.rule_arguments import checked_query, origin_of, threshold_within
 from basketry.mining.rule_plan import RulePlan
@@ -11,7 +13,9 @@ from basketry.mining.rule_selection import Selection
 from basketry.mining.streams import Stream, Verb
 from basketry.query.templates import with_template
 from basketry.query.thresholds import (
+    Varying,
     count_threshold,
+    varies,
 )
 from basketry.results.itemsets import Itemsets
 from basketry.results.replacing import FilePath
@@ -22,13 +26,18 @@ from basketry.results.rules import Rules
 def rules(
     data: Any,
     *,
-    min_support: float | None = None,
-    min_count: int | None = None,
-    min_confidence: float | None = None,
+    min_support: Varying | None = None,
+    min_count: Varying | None = None,
+    min_confidence: Varying | None = None,
     min_length: int = 2,
     max_length: int | None = None,
     max_rhs: int | None = None,
     where: str | None = None,
+    levels: str | None = None,
+    strategy: str | None = None,
+    passage: Varying | None = None,
+    min_interest: float | None = None,
+    keep_below: bool = False,
     template: str | None = None,
     negative: bool = False,
     prune: str | None = None,
@@ -54,12 +63,20 @@ def rules(
     Args:
         data: Transactions, anything that `transactions` reads without options, or itemsets.
         min_support: The least share of baskets that hold both sides.
-        min_count: The same threshold as a number of baskets.
+        min_count: The same threshold as a number of baskets. Either can be a list by level, or a
+            dict by item, group, level or condition, with "*" for the rest.
         min_confidence: The least share of the baskets with `lhs` that also hold `rhs`.
         min_length: The fewest items on both sides together.
         max_length: The most items on both sides together.
         max_rhs: The most items on the right.
         where: A condition on the sides and measures, such as "'jam' in rhs and lift > 2".
+        levels: With a taxonomy, "each" mines every level by itself and "cross" lets levels mix.
+        strategy: What "each" examines on the next level: "independent" (everything, the default),
+            "single_item", "k_itemset" or "controlled".
+        passage: For "controlled", the count or support at which a group passes its children on.
+        min_interest: Keep a rule only if its support or confidence is this many times what its
+            nearest ancestor rules predict.
+        keep_below: Also keep the rules that fall short of the prediction by that factor.
         template: The form of the rules, such as "age=*, income=* -> laptop".
         negative: Find sides that avoid each other. The support threshold is then for each side.
         prune: Leave out the rules that are "redundant" (no more confident than a simpler one),
@@ -86,14 +103,25 @@ def rules(
     [(['jam'], ['tea'], 1.0)]
     """
     resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
-    query = checked_query(min_confidence, min_length, max_length, max_rhs)
+    one_confidence = None if varies(min_confidence) else min_confidence
+    query = checked_query(one_confidence, min_length, max_length, max_rhs)
     selection = Selection.of(negative, prune, significance, correction, top, by, diverse)
     origin = origin_of(data, transactions, resources)
+    keywords, scope = ScopeKeywords(min_support, min_count, levels, strategy, passage), None
+    if keywords.are_used or varies(min_confidence) or min_interest is not None or keep_below:
+        from basketry.mining.levels.rules import RuleScope
+
+        scope = RuleScope.of(origin, keywords, resources, min_confidence, min_interest, keep_below)
+        origin, query = scope.sets.tx, replace(query, min_confidence=min(scope.confidences))
+        threshold = scope.sets.least if keywords.has_support else None
+    else:
+        threshold = count_threshold(min_support, min_count, origin.total)
     method, where = choose_method(algorithm, tuning, origin.labels), with_template(where, template)
-    threshold = count_threshold(min_support, min_count, origin.total)
     if isinstance(origin, Itemsets):
         threshold = threshold_within(origin, threshold)
     elif threshold is None:
-        plan = RulePlan(origin, 1, query, resources, method)
+        plan = RulePlan(origin, 1, query, resources, method, scope=scope)
         return default_rules(origin, plan, where, selection)
-    return selection.stream(RulePlan(origin, threshold, query, resources, method), where)
+    return selection.stream(
+        RulePlan(origin, threshold, query, resources, method, scope=scope), where
+    )

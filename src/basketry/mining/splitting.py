@@ -93,7 +93,12 @@ def frequent_family(finder: Finder, min_count: int, query: RuleQuery) -> Family:
     return Family(sets, len(tx.labels), tx.total, tx if lacks_subsets else None)
 
 
-def gather_sets(chunks: Generator[Chunk], n_items: int, resources: Resources) -> Chunk:
+def gather_sets(
+    chunks: Generator[Chunk],
+    n_items: int,
+    resources: Resources,
+    purpose: str = "The rules come from",
+) -> Chunk:
     """All chunks of itemsets. With their index they get half of the memory, and rules the rest."""
     limit = resources.memory_limit // 2
     gathered = Gathered(no_sets(n_items), limit)
@@ -102,7 +107,7 @@ def gather_sets(chunks: Generator[Chunk], n_items: int, resources: Resources) ->
             gathered.add(chunk)
             if gathered.nbytes + gathered.n_rows * BYTES_PER_SET > limit:
                 raise TooManyPatterns(
-                    f"The rules come from at least {gathered.n_rows:,} itemsets, which is more "
+                    f"{purpose} at least {gathered.n_rows:,} itemsets, which is more "
                     f"than memory_limit ({size_text(resources.memory_limit)}) allows. "
                     "Raise min_support or min_count, set max_length (3 or 4 is usual), or raise "
                     "memory_limit."

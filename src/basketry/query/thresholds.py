@@ -1,14 +1,27 @@
 """Checks on numeric arguments, and the one place where a fraction becomes a count."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from numbers import Integral, Real
+from typing import Any
 
 from basketry.errors import BasketryError
 
 DEFAULT_TOP = 100
 """How many patterns a verb returns when it is given no support threshold."""
+
+
+Varying = float | Sequence[float] | Mapping[Any, float]
+"""One threshold, one for each level from the top down, or a dict by level, group or item."""
+
+
+def varies(*thresholds: object) -> bool:
+    """Whether any of these is a collection of values."""
+    return any(
+        isinstance(one, Collection) and not isinstance(one, str) and getattr(one, "ndim", 1)
+        for one in thresholds
+    )
 
 
 def least_count(fraction: float, total: int) -> int:

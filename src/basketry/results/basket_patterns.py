@@ -24,6 +24,26 @@ class BasketPatterns(Patterns):
 
         return evaluate(self, data)
 
+    def drill_down(self, *pattern: Any) -> Self:
+        """The rows that are a pattern with items or groups from below in the place of some groups.
+
+        Name the pattern by its row number, or by the labels of each side.
+
+        >>> import basketry as bk
+        >>> tx = bk.transactions([["tea", "jam"]], taxonomy={"tea": "drinks"})
+        >>> bk.rules(tx, levels="cross", min_count=1).drill_down("drinks", "jam")["lhs"].to_list()
+        [['tea']]
+        """
+        from basketry.results.drilling import drilled_rows
+
+        return self.take(drilled_rows(self, pattern, down=True))
+
+    def drill_up(self, *pattern: Any) -> Self:
+        """The rows that are a pattern with groups from above in the place of some items."""
+        from basketry.results.drilling import drilled_rows
+
+        return self.take(drilled_rows(self, pattern, down=False))
+
     def baskets(self, row: int = 0) -> pl.DataFrame:
         """The baskets that hold the whole pattern in one row, as `Transactions.holding` lists them.
 

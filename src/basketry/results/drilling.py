@@ -73,7 +73,7 @@ def _nodes_named(taxonomy: Taxonomy, side: Any) -> Ints:
 def _relatives(taxonomy: Taxonomy, target: Ints, *, down: bool) -> Ints:
     """By node and target: whether the node is the target, or else below or above it."""
     if down:
-        return np.asarray(taxonomy.lineages[taxonomy.node_levels[target]].T == target)
+        return np.asarray(target == taxonomy.lineages[taxonomy.node_levels[target]].T)
     nodes = np.arange(len(taxonomy))[:, None]
     return np.asarray(taxonomy.lineages[:, target][taxonomy.node_levels] == nodes)
 

@@ -24,6 +24,7 @@ from basketry.results.parquet import (
     HEADER_KEY,
     checksum,
     unpack_frame,
+    unpack_taxonomy,
 )
 from basketry.results.patterns import Patterns
 from basketry.results.recommendations import Recommendations
@@ -93,6 +94,7 @@ def _read(file: BinaryIO, name: str) -> Patterns:
         settings=header["settings"],
         notes=tuple(header["notes"]),
         attributes=None if header["attributes"] is None else unpack_frame(header["attributes"]),
+        taxonomy=header["taxonomy"] and unpack_taxonomy(header["taxonomy"]),
     )
     if {len(column) for column in result.chunk.values()} != {parquet.metadata.num_rows}:
         raise ValueError("rows are missing")

@@ -12,7 +12,7 @@ import polars as pl
 from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
-from basketry.engine.columns import Chunk, Ragged
+from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.conditions import WHOLE
@@ -91,7 +91,7 @@ def evaluate(result: Result, data: Any) -> Result:
         tx = tx.with_ancestors() if has_groups else tx
     tx = _in_codes_of(result, tx)
     evidence = evidence_in(tx)
-    chunk: Chunk = {name: c for name, c in result.chunk.items() if isinstance(c, Ragged)}
+    chunk = result.pattern_columns
     items = all_items(chunk)
     chunk["count"] = evidence.counts(items)
     chunk |= {

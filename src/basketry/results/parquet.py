@@ -17,6 +17,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from basketry.data.taxonomy import Taxonomy
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 from basketry.results.labelling import arrow_labels, arrow_lists, arrow_numbers
@@ -72,6 +73,30 @@ def _pack_frame(frame: pl.DataFrame) -> str:
     return base64.b64encode(packed.getvalue()).decode()
 
 
+def _pack_taxonomy(taxonomy: Taxonomy) -> dict[str, Any]:
+    nodes = {"label": taxonomy.labels, "name": taxonomy.names, "level": taxonomy.node_levels}
+    lineages = {str(level): row for level, row in enumerate(taxonomy.lineages)}
+    return {
+        "levels": taxonomy.levels,
+        "hierarchies": taxonomy.hierarchies,
+        "nodes": _pack_frame(pl.DataFrame(nodes | lineages)),
+        "items": _pack_frame(pl.DataFrame({"node": taxonomy.item_nodes})),
+    }
+
+
+def unpack_taxonomy(packed: dict[str, Any]) -> Taxonomy:
+    labels, names, levels, *lineages = unpack_frame(packed["nodes"])
+    return Taxonomy(
+        tuple(packed["levels"]),
+        tuple(map(tuple, packed["hierarchies"])),
+        labels.alias("item"),
+        names,
+        levels.to_numpy(),
+        np.array([row.to_numpy() for row in lineages]),
+        unpack_frame(packed["items"]).to_series().to_numpy(),
+    )
+
+
 def _header(model: Patterns) -> bytes:
     header = {
         "version": FORMAT_VERSION,
@@ -82,6 +107,7 @@ def _header(model: Patterns) -> bytes:
         "stored": list(model.chunk),
         "labels": _pack_frame(model.labels.to_frame()),
         "attributes": None if model.attributes is None else _pack_frame(model.attributes),
+        "taxonomy": None if model.taxonomy is None else _pack_taxonomy(model.taxonomy),
     }
     return json.dumps(header, default=_plain_value).encode()
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.model import Transactions
+from basketry.data.taxonomy import Taxonomy
 from basketry.engine.columns import Chunk, Column, Ragged, count_rows, take_rows
 from basketry.engine.running import on_threads
 from basketry.engine.spans import Ints
@@ -68,6 +69,9 @@ class Patterns:
     threads: int = 1
     """How many the search had. Turning a large result into a frame uses as many."""
 
+    taxonomy: Taxonomy | None = None
+    """The groups above the items. Item code `i` is its node `item_nodes[i]`."""
+
     noun: ClassVar[str] = "patterns"
     """What the rows are called, in displays and in saved files."""
 
@@ -89,8 +93,10 @@ class Patterns:
     """The columns in which less is better."""
 
     def __post_init__(self) -> None:
-        if self.attributes is None and self.data is not None and self.data.labels is self.labels:
-            object.__setattr__(self, "attributes", self.data.attributes)
+        if self.data is not None and self.data.labels is self.labels:
+            for name in ("attributes", "taxonomy"):
+                if getattr(self, name) is None:
+                    object.__setattr__(self, name, getattr(self.data, name))
 
     def __len__(self) -> int:
         return count_rows(self.chunk)
@@ -115,6 +121,12 @@ class Patterns:
         return list(dict.fromkeys([*self.standard_columns, *extra]))
 
     @property
+    def pattern_columns(self) -> Chunk:
+        """The columns that hold the patterns' own items."""
+        lists = {name: column for name, column in self.chunk.items() if isinstance(column, Ragged)}
+        return {name: column for name, column in lists.items() if not name.startswith("ancestor_")}
+
+    @property
     def counts(self) -> Counts:
         """The integers that measures are computed from."""
         stored = self.chunk
@@ -126,7 +138,7 @@ class Patterns:
             return self.chunk[name]
         names = [*self.chunk, *self.measures, *self.basket_measures, "length"]
         if one_of("The column", name, names) == "length":
-            return sum(c.flattened().lengths for c in self.chunk.values() if isinstance(c, Ragged))
+            return sum(c.flattened().lengths for c in self.pattern_columns.values())
         if name in self.basket_measures:
             return self.basket_measures[name](self.chunk, self.needed_data(f"The measure {name}"))
         return self.measures[name](self.counts)

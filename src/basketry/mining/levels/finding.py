@@ -46,10 +46,12 @@ class LevelFinder(Finder):
             found = judged_in_data(self._run(self.projection(), query), self.tx, self.resources)
         else:
             found = super().sets(query, within)
-        return self._examined(found) if self.above else found
+        # The root takes the items that are in every basket without asking their thresholds.
+        is_unsure = query.kind == "closed" and self.thresholds is not None
+        return self._examined(found) if self.above or is_unsure else found
 
     def count(self, query: ItemsetQuery, enough: int | None = None) -> int:
-        if self.above or self.judges_afterwards(query.kind):
+        if self.above or query.kind in ("closed", "maximal"):
             return sum(map(count_rows, self.sets(query)))
         return super().count(query, enough)
 
@@ -66,7 +68,11 @@ class LevelFinder(Finder):
     def _examined(self, chunks: Generator[Chunk]) -> Generator[Chunk]:
         with closing(chunks):
             for chunk in chunks:
-                flags = [have_stored_image(chunk["items"], *level) for level in self.above]
+                sets = chunk["items"]
+                flags = [have_stored_image(sets, *level) for level in self.above]
+                if self.thresholds is not None:
+                    least = np.minimum.reduceat(self.thresholds[sets.values], sets.offsets[:-1])
+                    flags.append(chunk["count"] >= least)
                 yield take_rows(chunk, np.flatnonzero(np.all(flags, axis=0)))
 
     def _without_supersets(self, query: ItemsetQuery) -> Generator[Chunk]:

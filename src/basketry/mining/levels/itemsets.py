@@ -3,31 +3,24 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 from basketry.algorithms.methods import Method
 from basketry.engine.columns import Chunk, count_rows, no_sets
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.errors import BasketryError
+from basketry.mining.advice import threshold_that_fits
 from basketry.mining.constraining import Constraint
 from basketry.mining.levels.scope import Scope, Stage
 from basketry.mining.resources import Resources
-from basketry.mining.streams import Stream
 from basketry.mining.top_itemsets import TopItemsets
 from basketry.query.planning import SetPlan
 from basketry.results.itemsets import Itemsets
 
-_WAYS_OUT = (
-    "To get fewer, raise min_support or min_count, set max_length, or keep the commonest with "
-    "top=1000. To get them all, write them to a file with itemsets.stream(...).write(path), or "
-    "raise memory_limit."
-)
-
 
 @dataclass(frozen=True, eq=False)
 class LevelRequest:
-    """The query's `min_count` holds on top of the scope's thresholds."""
+    """A query with its `where` pushed into it. Its `min_count` holds on top of the scope's thresholds."""
 
     scope: Scope
     query: ItemsetQuery
@@ -41,10 +34,10 @@ class LevelRequest:
     def of(
         cls,
         scope: Scope,
-        query: ItemsetQuery,
         where: str | None,
         resources: Resources,
-        method: Method | None = None,
+        query: ItemsetQuery,
+        method: Method | None,
     ) -> Self:
         scope.check_method(method)
         tx, query = scope.tx, replace(query, min_count=max(query.min_count, scope.least))
@@ -64,15 +57,9 @@ class LevelRequest:
             query, plan = constraint.for_itemsets(query)
         return cls(scope, query, resources, method, empty, constraint, plan)
 
-    def stream(self, empty: Itemsets, top: int | None) -> Stream[Itemsets]:
-        stream = Stream(
-            empty,
-            self.chunks if top is None else partial(self._top().chunks, self.query, top),
-            self.resources.memory_limit,
-            lambda: _WAYS_OUT,
-            partial(self.scope.why_empty, empty.noun),
-        )
-        return stream if self.constraint is None else self.constraint.shown_in(stream)
+    @property
+    def is_decided(self) -> bool:
+        return self.constraint is None or self.constraint.is_decided
 
     def chunks(
         self, query: ItemsetQuery | None = None, _: Projection | None = None
@@ -85,16 +72,16 @@ class LevelRequest:
                     yield found if self.constraint is None else self.constraint.test(found)
                     own.floor = query.floor
 
-    def count(self) -> int:
-        if self.constraint is not None and not self.constraint.is_decided:
+    def count(self, enough: int | None = None) -> int:
+        if not self.is_decided:
             return sum(map(count_rows, self.chunks()))
-        return sum(stage.finder.count(own) for stage, own in self._searches(self.query))
+        return sum(stage.finder.count(own, enough) for stage, own in self._searches(self.query))
 
-    def threshold_for(self, top: int) -> int:
+    def threshold_for(self, top: int, method: Method | None) -> int:
         """The threshold to use when none is given: one that leaves `top` sets, if any does."""
-        if self.query.kind in ("all", "generators") and self.method is None:
+        if self.query.kind in ("all", "generators") and method is None:
             return 1
-        every_set = replace(self, method=None, constraint=None, plan=None)._top()
+        every_set = replace(self, constraint=None, plan=None).top()
         n_sets, every = top, replace(self.query, kind="all", min_length=1)
         while (threshold := every_set.last_count(every, n_sets)) > 1:
             if replace(self, query=replace(self.query, min_count=threshold)).count() >= top:
@@ -102,8 +89,30 @@ class LevelRequest:
             n_sets *= 4
         return threshold
 
-    def _top(self) -> TopItemsets:
+    def top(self) -> TopItemsets:
         return TopItemsets(self.chunks, None, self.empty, self.resources.memory_limit)
+
+    def notes(self) -> tuple[str, ...]:
+        return self.empty.notes
+
+    def fitting(self) -> str:
+        def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
+            trial = replace(self, resources=resources)
+            return trial.chunks(replace(self.query, min_count=min_count))
+
+        if not self.scope.is_uniform:
+            return ""
+        return threshold_that_fits(chunks_at, self.query.min_count, self.empty, self.resources)
+
+    def ways_out(self) -> str:
+        return (
+            "To get fewer, raise the thresholds, set max_length, or keep the commonest with "
+            "top=1000. To get them all, write them to a file with "
+            "itemsets.stream(...).write(path), or raise memory_limit."
+        )
+
+    def why_empty(self) -> str:
+        return self.scope.why_empty(self.empty.noun)
 
     def _searches(self, query: ItemsetQuery) -> Generator[tuple[Stage, ItemsetQuery]]:
         longest = query.max_length and query.max_length + 1  # Supersets judge closed sets.

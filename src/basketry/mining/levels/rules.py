@@ -15,6 +15,7 @@ from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.levels.interest import Interest
+from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.scope import LEVEL, Scope
 from basketry.mining.levels.supports import per_level
 from basketry.mining.resources import Resources
@@ -38,18 +39,19 @@ class RuleScope:
     def of(
         cls,
         origin: Transactions | Itemsets,
-        scoping: tuple[Any, ...],
+        keywords: ScopeKeywords,
+        resources: Resources,
         min_confidence: Any,
         min_interest: Any,
         keep_below: bool,
     ) -> Self:
-        """Check the keywords of `rules`. `scoping` has those that `Scope.of` takes."""
+        """Check the keywords of `rules`."""
         if isinstance(origin, Itemsets):
             raise BasketryError(
                 "levels, min_interest and thresholds that differ are for mining baskets. "
                 "Pass the baskets in place of the itemsets."
             )
-        sets, checked = Scope.of(origin, *scoping), partial(fraction, "min_confidence")
+        sets, checked = Scope.of(origin, keywords, resources), partial(fraction, "min_confidence")
         if sets.levels is None:
             if varies(min_confidence) or min_interest is not None or keep_below:
                 raise BasketryError(
@@ -59,6 +61,15 @@ class RuleScope:
             return cls(sets, [checked(min_confidence or 0)], None)
         confidences = per_level("min_confidence", min_confidence, checked, sets.taxonomy, 0.0)
         return cls(sets, confidences, _checked_interest(sets, min_interest, keep_below))
+
+    def check(self, method: Method | None, *, has_source: bool) -> None:
+        """Refuse the other ways of making rules."""
+        self.sets.check_method(method)
+        if has_source:
+            raise BasketryError(
+                "negative=True and prune='derivable' work on one level with one threshold. "
+                "To use them on groups, mine tx.at_level(name)."
+            )
 
     def rules(
         self, min_count: int, query: RuleQuery, resources: Resources, method: Method | None

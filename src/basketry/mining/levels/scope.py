@@ -21,6 +21,7 @@ from basketry.engine.set_index import index_sets
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.levels.finding import LevelFinder, ParentSets
+from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.supports import UNSET, Supports
 from basketry.mining.resources import Resources
 from basketry.mining.splitting import gather_sets
@@ -52,31 +53,31 @@ class Scope:
 
     levels: str | None
     supports: Supports
-
-    has_support: bool
-    """If not, every threshold is 1, and the caller has to raise them."""
+    """If none was given, every threshold is 1, and the caller has to raise them."""
 
     strategy: str
     passage: tuple[int, ...]
 
     @classmethod
-    def of(
-        cls, source: Transactions, support: Any, count: Any, levels: Any, strategy: Any, passage: Any
-    ) -> Self:
+    def of(cls, source: Transactions, keywords: ScopeKeywords, resources: Resources) -> Self:
         """Check the keywords of a verb."""
-        tx, has_support = source, support is not None or count is not None
+        support, count, levels, strategy, passage = keywords
+        if source in resources.disk.sources:
+            raise BasketryError(
+                "levels, and supports by item or group, need the baskets in memory. Raise "
+                "memory_limit and leave out `projection`, or read fewer baskets with rows=."
+            )
+        tx, has_support = source, keywords.has_support
         if levels is not None:
             taxonomy_of(source, f"levels={one_of('levels', levels, _MODES)!r}")
             tx = source.with_ancestors()
-        if strategy is None:
-            strategy = "independent" if passage is None else "controlled"
-        elif levels != "each" or one_of("strategy", strategy, _STRATEGIES) != "independent":
-            passage = () if passage is None else passage
-        if passage is not None and (levels != "each" or not has_support):
+        default = "independent" if passage is None else "controlled"
+        strategy = one_of("strategy", default if strategy is None else strategy, _STRATEGIES)
+        if strategy != "independent" and (levels != "each" or not has_support):
             raise BasketryError("strategy and passage go with levels='each' and a support.")
         supports = Supports.of(support, count if has_support else 1, tx, has_levels=bool(levels))
         counts = _passage_counts(strategy, passage, tx)
-        scope = cls(source, tx, levels, supports, has_support, strategy, counts)
+        scope = cls(source, tx, levels, supports, strategy, counts)
         for level in range(len(supports.by_level)) if levels == "each" else [None]:
             items = np.arange(len(tx.labels)) if level is None else scope._standing[level]
             supports.check_cover(scope._item_levels if level is None else level, items, tx.labels)
@@ -208,13 +209,12 @@ def _stage(finder: LevelFinder, thresholds: Ints, items: Ints) -> Stage:
 
 
 def _passage_counts(strategy: str, passage: Any, tx: Transactions) -> tuple[int, ...]:
-    is_given = passage is not None and not (varies(passage) and not len(passage))
-    if is_given != (strategy == "controlled"):
+    if (passage is not None) != (strategy == "controlled"):
         raise BasketryError(
             "strategy='controlled' and passage go together. The passage thresholds say which "
             "groups pass their children on, as in passage=[30, 10]."
         )
-    if not is_given:
+    if passage is None:
         return ()
     upper = taxonomy_of(tx, "passage").levels[:-1]
     values = list(passage) if varies(passage) else [passage] * len(upper)
