@@ -223,12 +223,10 @@ def _weigh(
                 if entry & 1:
                     confidence_above *= part
                     confidence_below *= whole
-        departure, interest = max(
-            _departure(count * count_below, count_above, task.keep_below),
-            _departure(
-                count * confidence_below, task.lhs_counts[row] * confidence_above, task.keep_below
-            ),
-        )
+        by_count = _departure(count * count_below, count_above, task.keep_below)
+        expected = task.lhs_counts[row] * confidence_above
+        by_confidence = _departure(count * confidence_below, expected, task.keep_below)
+        departure, interest = by_count if by_count[0] >= by_confidence[0] else by_confidence
         if departure < least:
             least, verdicts.ancestors[row], verdicts.interest[row] = departure, ancestor, interest
             verdicts.expected_counts[row] = count_above / count_below

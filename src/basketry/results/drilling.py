@@ -23,7 +23,7 @@ def drilled_rows(result: "Patterns", pattern: tuple[Any, ...], *, down: bool) ->
     The pattern is a row number, a row as a dict, or the labels of each side.
     """
     taxonomy = result.taxonomy
-    names = [name for name in ("items", "lhs", "rhs") if name in result.chunk]
+    names: list[str] = [name for name in ("items", "lhs", "rhs") if name in result.chunk]
     if taxonomy is None or not names:
         raise BasketryError(
             "Drilling needs itemsets or rules that were mined with a taxonomy, as in "
@@ -80,10 +80,10 @@ def _relatives(taxonomy: Taxonomy, target: Ints, *, down: bool) -> Ints:
 
 def _pair_off(nodes: Ints, relatives: Ints) -> Ints:
     """For each row of nodes, whether each can have a target of its own."""
-    fits = relatives.any(axis=1)[nodes].all(axis=1)
+    fits: Ints = np.asarray(relatives.any(axis=1))[nodes].all(axis=1)
     rows = np.flatnonzero(fits)
     links = relatives[nodes[rows]]
-    fits[rows] = links.any(axis=1).all(axis=1)
+    fits[rows] = np.all(links.any(axis=1), axis=1)
     # With one link for each node, that settles it. Otherwise it takes a matching.
     is_open = fits[rows] & (links.sum(axis=(1, 2)) > nodes.shape[1])
     if is_open.any():
@@ -93,4 +93,4 @@ def _pair_off(nodes: Ints, relatives: Ints) -> Ints:
         cases, places = np.unique(links[is_open], axis=0, return_inverse=True)
         matched = [(maximum_bipartite_matching(csr_array(case)) >= 0).all() for case in cases]
         fits[rows[is_open]] = np.array(matched)[places.ravel()]
-    return np.asarray(fits)
+    return fits

@@ -87,4 +87,4 @@ def _all_of(chunks: Generator[Chunk], memory_limit: int) -> Chunk | None:
                     "min_support, min_count or min_confidence, set max_length (2 or 3 is usual), "
                     "or raise memory_limit."
                 )
-    return gathered and gathered.finish()
+    return None if gathered is None else gathered.finish()

@@ -20,7 +20,7 @@ from basketry.results.itemsets import Itemsets
 
 @dataclass(frozen=True, eq=False)
 class LevelRequest:
-    """A query with its `where` pushed into it. Its `min_count` holds on top of the scope's thresholds."""
+    """A query with its `where` pushed into it. Its `min_count` holds on top of the scope's."""
 
     scope: Scope
     query: ItemsetQuery

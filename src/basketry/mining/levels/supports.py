@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from numbers import Real
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -46,15 +46,11 @@ class Supports:
         name = "min_count" if min_support is None else "min_support"
         given = min_count if min_support is None else min_support
 
-        @cache
-        def known_count(value: Any, _: type) -> int:
-            both = (None, value) if min_support is None else (value, None)
-            return min(count_threshold(*both, tx.total) or UNSET, tx.total + 1)
-
         def as_count(value: Any) -> int:
-            if varies(value):
+            if not isinstance(value, Real | None):
                 raise BasketryError(f"{name} must hold numbers, got {value!r:.60}.")
-            return known_count(value, type(value))
+            support, count = (None, value) if min_support is None else (value, None)
+            return min(count_threshold(support, count, tx.total) or UNSET, tx.total + 1)
 
         levels, own = tx.taxonomy if has_levels else None, np.zeros(len(tx.labels), np.int64)
         if isinstance(given, Mapping):
