@@ -214,19 +214,22 @@ def _weigh(
             continue
         ancestor = walk.hit_rows[hit]
         # Each expectation is a quotient of two products, to be divided just once.
-        count_above = confidence_above = float(task.rules.counts[ancestor])
+        count_above = float(task.rules.counts[ancestor])
+        confidence_above = count_above
         count_below, confidence_below = 1.0, float(task.lhs_counts[ancestor])
         for position, entry in enumerate(own):
-            if (raised := walk.hit_entries[hit * len(own) + position]) != entry:
+            raised = walk.hit_entries[hit * len(own) + position]
+            if raised != entry:
                 part, whole = forest.counts[entry >> 1], forest.counts[raised >> 1]
                 count_above, count_below = count_above * part, count_below * whole
                 if entry & 1:
                     confidence_above *= part
                     confidence_below *= whole
-        by_count = _departure(count * count_below, count_above, task.keep_below)
+        departure, interest = _departure(count * count_below, count_above, task.keep_below)
         expected = task.lhs_counts[row] * confidence_above
-        by_confidence = _departure(count * confidence_below, expected, task.keep_below)
-        departure, interest = by_count if by_count[0] >= by_confidence[0] else by_confidence
+        factor, ratio = _departure(count * confidence_below, expected, task.keep_below)
+        if factor > departure:
+            departure, interest = factor, ratio
         if departure < least:
             least, verdicts.ancestors[row], verdicts.interest[row] = departure, ancestor, interest
             verdicts.expected_counts[row] = count_above / count_below

@@ -80,7 +80,7 @@ def _relatives(taxonomy: Taxonomy, target: Ints, *, down: bool) -> Ints:
 
 def _pair_off(nodes: Ints, relatives: Ints) -> Ints:
     """For each row of nodes, whether each can have a target of its own."""
-    fits: Ints = np.asarray(relatives.any(axis=1))[nodes].all(axis=1)
+    fits: Ints = np.asarray(np.asarray(relatives.any(axis=1))[nodes].all(axis=1))
     rows = np.flatnonzero(fits)
     links = relatives[nodes[rows]]
     fits[rows] = np.all(links.any(axis=1), axis=1)

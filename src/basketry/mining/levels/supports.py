@@ -58,7 +58,9 @@ class Supports:
         if levels is not None:
             return cls(np.array(per_level(name, given, as_count, levels, UNSET), np.int64), own)
         if isinstance(given, Mapping) and set(given) <= {OTHERS}:
-            return cls(np.array([as_count(given.get(OTHERS))], np.int64), own)
+            given = given.get(OTHERS)
+        if not varies(given):
+            return cls(np.array([as_count(given)], np.int64), own)
         raise BasketryError(
             f"{name} has a value for each level, which needs levels='each' or levels='cross'."
         )
