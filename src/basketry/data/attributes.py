@@ -99,10 +99,25 @@ def with_attributes(tx: Transactions, options: Options) -> Transactions:
                     tx = with_columns(tx, _matched(tx, lines, options.decimal))
         else:
             with explaining_faults(source):
-                tx = with_columns(
-                    tx, _matched(tx, read_keyed_table(source, options), options.decimal)
-                )
+                lines = _keyed_for(tx, read_keyed_table(source, options))
+                tx = with_columns(tx, _matched(tx, lines, options.decimal))
     return tx
+
+
+def _keyed_for(tx: Transactions, lines: Lines) -> Lines:
+    """If the first column names no item, as with row numbers, one that names most goes first."""
+    spellings = [tidied(own.cast(pl.String)) for own in (tx.labels, tx.keys) if own is not None]
+    for place, name in enumerate(lines.frame.columns):
+        keys = as_labels(lines.coded(name).values)
+        n_named = max(int((positions_in(own, keys) >= 0).sum()) for own in spellings)
+        if place == 0 and n_named:
+            break
+        if 2 * n_named > len(tx.labels) and keys.dtype == pl.String:
+            return replace(
+                lines,
+                frame=lines.frame.select(name, *(c for c in lines.frame.columns if c != name)),
+            )
+    return lines
 
 
 def _pairs(values: Any, name: str) -> Lines:

@@ -41,6 +41,9 @@ class Constraint:
     model: Patterns
     """A result without rows, which knows the columns and measures."""
 
+    is_pushed: bool = True
+    """Whether the search leaves out the items that lack an attribute of the `where`."""
+
     @classmethod
     def of(cls, text: str, model: Patterns, tx: Transactions | None, min_count: int) -> Self:
         """Read a `where` for patterns like `model`. `tx` is what they are mined from, if known."""
@@ -71,13 +74,18 @@ class Constraint:
         """Whether the search needs no test behind it."""
         return all(part.is_decided for part in self.parts)
 
-    def leave_undecided(self) -> None:
+    def unpushed(self) -> Self:
         """For a search that is told nothing of the `where`."""
         for part in self.parts:
             part.is_decided = False
+        return replace(self, is_pushed=False)
 
     def test(self, chunk: Chunk) -> Chunk:
         """The rows that meet the undecided parts."""
+        if not self.is_pushed and self.where.lacking.any():
+            chunk = (
+                self.model.with_chunk(chunk).meeting(replace(self.where, parts=()).condition).chunk
+            )
         return self.meeting([part for part in self.parts if not part.is_decided], chunk)
 
     def meeting(self, parts: list[PartPlan], chunk: Chunk) -> Chunk:

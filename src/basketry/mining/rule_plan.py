@@ -87,11 +87,10 @@ class RulePlan:
         query = narrowed_query(self.query, constraint, mines=tx is not None)
         if self.scope is not None and self.scope.interest is not None:
             # A rule is judged by ancestors that may fail the where. They share only its lengths.
-            constraint.leave_undecided()
             query = replace(
                 query, min_confidence=self.query.min_confidence, sides=None, itemsets=None
             )
-            return replace(self, query=query, constraint=constraint)
+            return replace(self, query=query, constraint=constraint.unpushed())
         return replace(self, min_count=constraint.least_count, query=query, constraint=constraint)
 
 

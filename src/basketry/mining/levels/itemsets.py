@@ -52,7 +52,7 @@ class LevelRequest:
             return cls(scope, query, resources, method, empty)
         constraint, plan = Constraint.of(where, empty, tx, query.min_count), None
         if scope.judges_afterwards(query.kind):
-            constraint.leave_undecided()
+            constraint = constraint.unpushed()
         else:
             query, plan = constraint.for_itemsets(query)
         return cls(scope, query, resources, method, empty, constraint, plan)
