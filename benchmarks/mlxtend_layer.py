@@ -11,6 +11,7 @@ are checked. The target is 10x wherever mlxtend takes over a second.
 import argparse
 import signal
 import time
+import warnings
 from functools import partial
 
 import numpy as np
@@ -64,6 +65,7 @@ def main() -> int:
     parser.add_argument("--cap", type=float, default=12, help="stop mlxtend at this ratio")
     options = parser.parse_args()
     chosen = [w for w in selected(options) if w.level == "everyday" and w.task in _TASKS]
+    warnings.simplefilter("ignore", RuntimeWarning)  # mlxtend divides 0 by 0.
     print_machine(["mlxtend", "pandas"])
     columns = {"task": -7, "data": -17, "rows": 7, "ours": 8, "mlxtend": 9, "ratio": 6}
     table = Table({**columns, "verdict": -11})

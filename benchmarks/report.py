@@ -28,10 +28,14 @@ _ACTIONS = {
 
 
 def in_browser(browser, path: Path, rules: bk.Rules) -> list[float]:
-    """Seconds to open, and for each action."""
+    """Seconds to open, the page's CPU seconds by then, and seconds for each action."""
     page = browser.new_page(viewport={"width": 1366, "height": 850})
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
     page.goto(path.as_uri())
     taken = [page.evaluate(f"async () => {{ {_AFTER_DRAWING}; return performance.now() }}")]
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    taken += [1000 * metric["value"] for metric in metrics if metric["name"] == "TaskDuration"]
     for action in _ACTIONS.values():
         script = f"const start = performance.now(); {action}; {_AFTER_DRAWING}"
         taken.append(page.evaluate(f"async () => {{ {script}; return performance.now() - start }}"))
@@ -48,7 +52,7 @@ def main() -> int:
     tx = bk.transactions(DATA / "tables/online_retail.csv.gz", quantity="Quantity", **columns)
     rules = bk.rules(tx, min_count=95, min_confidence=0.3).best(_RULES, "count")
     print_machine()
-    table = Table({f"{len(rules):,} rules": -20, "time": 8, "MB": 3, "verdict": -7})
+    table = Table({f"{len(rules):,} rules": -21, "time": 8, "MB": 3, "verdict": -7})
     with TemporaryDirectory() as folder:
         for ending in ("csv", "xlsx", "graphml", "pmml", "html"):
             path = Path(folder, f"rules.{ending}")
@@ -62,7 +66,7 @@ def main() -> int:
             runs = [in_browser(browser, path, rules) for _ in range(3)]
     opens, *actions = map(median, zip(*runs, strict=True))
     table.row("the page opens", seconds(opens), "", "met" if opens < _TARGET else "MISSED")
-    for name, taken in zip(_ACTIONS, actions, strict=True):
+    for name, taken in zip(["its main thread's CPU", *_ACTIONS], actions, strict=True):
         table.row(name, seconds(taken), "", "")
     return int(opens >= _TARGET)
 

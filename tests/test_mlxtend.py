@@ -90,6 +90,13 @@ def test_rules_from_any_supports_and_items():
     assert_same(*(m.association_rules(sets, **options) for m in (ours, theirs)), SIDES)
 
 
+def test_long_sides_among_many_items_stay_apart():
+    sets = pd.DataFrame({"itemsets": [range(10), *([n] for n in range(10, 1024))], "support": 0.5})
+    options = {"support_only": True, "min_threshold": 0.5}
+    found = ours.association_rules(sets, **options)
+    assert len(set(found["antecedents"])) == len(set(found["consequents"])) == 2**10 - 2
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_support_only_needs_no_subsets(seed):
     sets = ours.fpmax(onehot(seed), 0.2, max_len=5)

@@ -42,6 +42,25 @@ def to_frozensets(sets: Ragged, names: Objects) -> Objects:
     return built
 
 
+def to_shared_frozensets(sets: Ragged, names: Objects) -> Objects:
+    """Like `to_frozensets`, but equal lists share one object. Sides of rules repeat often."""
+    twins = np.empty(len(sets), np.int64)
+    for rows, codes in _by_length(sets):
+        kinds, bound = np.zeros(len(rows), np.int64), 1
+        for place in codes:
+            if (bound := bound * len(names)) >= 2**63:
+                kinds, bound = pd.factorize(kinds)[0], len(rows) * len(names)
+            kinds = kinds * len(names) + place
+        kinds, distinct = pd.factorize(kinds)
+        examples = np.empty(len(distinct), np.int64)
+        examples[kinds] = rows
+        twins[rows] = examples[kinds]
+    kept = np.flatnonzero(twins == np.arange(len(sets)))
+    built = np.empty(len(sets), object)
+    built[kept] = to_frozensets(sets[kept], names)
+    return built[twins]
+
+
 def from_frozensets(sets: Collection[frozenset[Any]]) -> tuple[Ragged, Objects]:
     """The sets as ascending codes, and the name of each code."""
     lengths = np.fromiter(map(len, sets), np.int64, len(sets))

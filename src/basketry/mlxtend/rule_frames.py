@@ -16,12 +16,12 @@ import pandas as pd
 import polars as pl
 
 from basketry.data.model import Transactions
-from basketry.engine.columns import Ragged
+from basketry.engine.columns import Ragged, concat_columns
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.rules import rules
 from basketry.mining.streams import Stream
 from basketry.mlxtend.errors import BadValueError, UnknownKeyError
-from basketry.mlxtend.frozen import Objects, from_frozensets, to_frozensets
+from basketry.mlxtend.frozen import Objects, from_frozensets, to_shared_frozensets
 from basketry.mlxtend.onehot import read_flags
 from basketry.mlxtend.unknowns import Unknowns
 from basketry.results.itemsets import Itemsets
@@ -67,10 +67,8 @@ def rule_frame(
     pushes = metric == "confidence" and measure is Rules.values and least > 0
     stream = rules.stream(given, min_confidence=min(least, 1) if pushes else 0, progress=False)
     found = _meeting(stream, lambda batch: measure(batch, METRICS[metric]) >= least)
-    columns: dict[str, Any] = {
-        "antecedents": to_frozensets(found.chunk["lhs"], names),
-        "consequents": to_frozensets(found.chunk["rhs"], names),
-    }
+    sides = to_shared_frozensets(concat_columns([found.chunk["lhs"], found.chunk["rhs"]]), names)
+    columns = dict(zip(("antecedents", "consequents"), np.split(sides, 2), strict=True))
     for name in [*metrics, *["support"] * support_only]:
         is_blank = support_only and name != "support"
         columns[name] = np.full(len(found), np.nan) if is_blank else measure(found, METRICS[name])

@@ -37,7 +37,7 @@ function fourfold(table, rule) {
   const [both, left, right] = [table.count[rule], table.lhs_count[rule], table.rhs_count[rule]];
   const heads = (nodes) => [
     element("th", {}, "With ", named(nodes)),
-    element("th", {}, nodes.length > 1 ? "Without all of them" : "Without it"),
+    element("th", {}, "Other baskets"),
     element("th", {}, "All"),
   ];
   const totals = [[both, left], [right - both, DATA.total - left], [right, DATA.total]];
@@ -46,7 +46,7 @@ function fourfold(table, rule) {
     return element("tr", {}, head, [holding, all - holding, all].map((n) => element("td", {}, whole(n))));
   };
   return element("table", { class: "fourfold" },
-    element("tr", {}, element("th", {}, "Baskets"), heads(table.rhs[rule])),
+    element("tr", {}, element("th", {}, ""), heads(table.rhs[rule])),
     heads(table.lhs[rule]).map(row));
 }
 

@@ -36,7 +36,8 @@ const times = (lift) => `${lift >= 100 ? whole(lift) : lift >= 2 ? oneDecimal(li
 function extent(values) {
   let low = Infinity, high = 0;
   for (const value of values) {
-    if (value > 0 && value < Infinity) [low, high] = [Math.min(low, value), Math.max(high, value)];
+    if (value > 0 && value < low) low = value;
+    if (value > high && value < Infinity) high = value;
   }
   return high ? [low, high] : [1, 1];
 }

@@ -1,6 +1,6 @@
 // The best matching rules as a network: items are boxes, and each rule is a dot between them.
 
-const NAME_WIDTH = 112;
+const NAME_WIDTH = 120;
 const NAME_LINES = 3;
 const LINE_HEIGHT = 13;
 const NETWORK_HEIGHT = 470;
@@ -42,12 +42,14 @@ function linkingRules(mostItems) {
   return chosen;
 }
 
+const wrappedNames = [];
+
 function networkOf(rules) {
   const { table } = state;
   const items = new Map();
   const boxOf = (node) => {
     if (!items.has(node)) {
-      const lines = wrapped(DATA.labels[node]);
+      const lines = (wrappedNames[node] ??= wrapped(DATA.labels[node]));
       const [w, h] = [Math.max(...lines.map(textWidth)) + 14, lines.length * LINE_HEIGHT + 8];
       items.set(node, { node, lines, w, h, next: [] });
     }

@@ -64,9 +64,8 @@ function matchingRules(table, { words, limits, picks, within }) {
   const meets = (rule, [flags, side]) =>
     (side !== "rhs" && table.lhs[rule].some((node) => flags[node])) ||
     (side !== "lhs" && table.rhs[rule].some((node) => flags[node]));
-  const covers = (these, those) => these.every((a) => those.some((b) => related(a, b)));
   const isWithin = (rule) =>
-    SIDES.every((s) => covers(table[s][rule], within[s]) && covers(within[s], table[s][rule]));
+    SIDES.every((side) => table[side][rule].every((a) => within[side].some((b) => related(a, b))));
   return range(table.count.length).filter(
     (rule) =>
       table.count[rule] >= limits.count &&
