@@ -80,6 +80,7 @@ def streaming(path: Path) -> Row:
 
 def long_jobs(folder: Path) -> dict[str, Callable[[], object]]:
     chess, sign = bk.transactions(CHESS), DATA / "sequences" / "SIGN.spmf.gz"
+    sales = folder / "sales.csv"
     return {
         "itemsets": partial(bk.itemsets, chess, min_count=2, kind="maximal"),
         "count_itemsets": partial(bk.count_itemsets, chess, min_count=2),
@@ -89,10 +90,9 @@ def long_jobs(folder: Path) -> dict[str, Callable[[], object]]:
         "writing Parquet": lambda: bk.itemsets.stream(chess, min_count=2).write(
             folder / "out.parquet"
         ),
-        "reading a long CSV": partial(
-            bk.transactions, folder / "sales.csv", basket="order", item="sku"
-        ),
-        "reading baskets": partial(bk.transactions, folder / "baskets.dat"),
+        # A large file is read only when its baskets are first used.
+        "reading a long CSV": lambda: bk.transactions(sales, basket="order", item="sku").baskets,
+        "reading baskets": lambda: bk.transactions(folder / "baskets.dat").baskets,
     }
 
 
