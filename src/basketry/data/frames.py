@@ -15,6 +15,11 @@ LIST_CELL = "[...]"
 """What stands for a list in a table's sample."""
 
 
+def is_on_spark(source: Any) -> bool:
+    """Whether this is a Spark DataFrame, or baskets or patterns in one."""
+    return type(source).__module__.startswith(("pyspark.sql.", "basketry.spark."))
+
+
 def as_table(source: Any, *, records: bool) -> Table | None:
     """A frame or a series as a table; with `records`, also a dict of columns or list of dicts."""
     library = type(source).__module__.partition(".")[0]

@@ -14,7 +14,7 @@ from basketry.data.delimited import TextFile
 from basketry.data.detection import headed_table
 from basketry.data.encoding import encode
 from basketry.data.files import explaining_faults, is_file, open_files
-from basketry.data.frames import as_series, as_table
+from basketry.data.frames import as_series, as_table, is_on_spark
 from basketry.data.grouping import find_owners, with_basket_facts
 from basketry.data.hierarchies import with_levels_from_lines, with_taxonomy
 from basketry.data.large.opening import open_large
@@ -93,6 +93,10 @@ def transactions(
     options = Options(**{name: value for name, value in locals().items() if name != "source"})
     if isinstance(source, Transactions) and not options.given:
         return source
+    if is_on_spark(source):
+        from basketry.spark.baskets import read_frame
+
+        return read_frame(source, options)
     with explaining_faults(source):
         if (large := open_large(source, options)) is not None:
             return large

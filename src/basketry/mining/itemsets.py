@@ -111,7 +111,7 @@ def itemsets(
     request = planned(query, method)
     empty = replace(
         request.empty,
-        settings={**_settings(query, top, method), **request.empty.settings},
+        settings={**settings_of(query, top, method), **request.empty.settings},
         notes=(*notes, *request.notes()),
         effort=None if method is None else method.effort,
     )
@@ -186,7 +186,7 @@ def _checked_query(kind: object, min_length: object, max_length: object) -> Item
     return ItemsetQuery(1, one_of("kind", kind, KINDS), *length_range(min_length, max_length))
 
 
-def _settings(query: ItemsetQuery, top: int | None, method: Method | None) -> dict[str, Any]:
+def settings_of(query: ItemsetQuery, top: int | None, method: Method | None) -> dict[str, Any]:
     settings = {
         "min_count": query.min_count,
         "kind": None if query.kind == "all" else query.kind,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
 
+from basketry.data.frames import is_on_spark
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.gathering import Gathered
 from basketry.errors import TooManyPatterns
@@ -123,6 +124,10 @@ class Verb(Generic[Params, Result]):
         self.stream = plan
 
     def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Result:
+        if is_on_spark(args[0] if args else kwargs.get("data")):
+            from basketry.spark.verbs import run
+
+            return run(self.stream, *args, **kwargs)  # type: ignore[return-value]
         return self.stream(*args, **kwargs).collect()
 
 

@@ -1,0 +1,128 @@
+"""An itemset search on a cluster, after PFP (Li et al., 2008).
+
+Each partition cuts its baskets down for every group of items, one shuffle brings a group's rows
+together, and a task mines them as if they were a projection on disk. No step keeps any state, so
+Spark can repeat whatever a lost executor held.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pyspark.sql import DataFrame
+
+from basketry.algorithms.rows import Rows, joined
+from basketry.data.large.scratch import ScratchFile
+from basketry.engine.columns import Chunk, Ragged
+from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.projecting import LEFT_OUT
+from basketry.mining.finding import search_each, search_in
+from basketry.mining.resources import Resources
+from basketry.projection.groups import Census, Groups
+from basketry.projection.splitting import Splitter
+from basketry.projection.tasks import Task, no_rows
+from basketry.spark.baskets import SparkTransactions, encoded
+from basketry.spark.parcels import Parcel, received, sent
+
+_MOST_GROUPS = 4096
+_BATCH_ITEMS = 1 << 20
+_NO_ROWS = {"items": no_rows(0).rows, "weights": np.empty(0, np.int64)}
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSearch:
+    """What executors need to know. It holds no DataFrame, so it can be sent to them."""
+
+    groups: Groups
+
+    resources: Resources
+    """Those of one task."""
+
+    @classmethod
+    def of(
+        cls,
+        tx: SparkTransactions,
+        scope: Projection,
+        query: ItemsetQuery,
+        resources: Resources,
+        partitions: int | None,
+    ) -> Self:
+        """A group for each core, or more if the rows of one would not fit in a task's memory."""
+        least = partitions or tx.frame.sparkSession.sparkContext.defaultParallelism
+        task, census = Task.of(scope, query, tx.counts), Census(tx.counts, tx.total, tx.total)
+        room, most = Splitter(resources.memory_limit).room, max(least, _MOST_GROUPS)
+        return cls(Groups.of(task, census, room=room, least=least, most=most), resources)
+
+    @property
+    def n_partitions(self) -> int:
+        return max(len(self.groups), 1)
+
+    def shuffled_rows(self, tx: SparkTransactions) -> DataFrame:
+        """Parcels of rows, with a partition for each group."""
+        codes = np.flatnonzero(self.groups.levels != LEFT_OUT).astype(np.int32)
+        values = tx.values.gather(codes).to_arrow()
+
+        def dealt(batches: Iterator[Any]) -> Iterator[Parcel]:
+            for rows in _in_runs(encoded(batch.column(0), values, codes) for batch in batches):
+                for group, own in self.groups.deal(rows):
+                    yield Parcel(group, {"items": own.baskets, "weights": own.weights})
+
+        return sent(tx.frame, dealt, self.n_partitions)
+
+    def mined(self, batches: Iterator[Any]) -> Iterator[Parcel]:
+        """The sets of the group whose rows these are."""
+        parcels = received(batches, _NO_ROWS)
+        if (first := next(parcels, None)) is None:
+            return
+        _compile_once()
+        task, scratch = self.groups[first.group], self.resources.disk.scratch or _spark_scratch()
+        splitter = Splitter(self.resources.memory_limit, scratch, self.resources.disk.way)
+        with closing(ScratchFile(scratch)) as file:
+            shelf = splitter.new_shelf(file, task.scope.n_items)
+            for parcel in chain([first], parcels):
+                shelf.add(parcel.chunk["items"], parcel.chunk["weights"])
+            for chunk in search_each(splitter.within(task, shelf), task.query, self.resources):
+                yield Parcel(first.group, chunk)
+
+    def sets(self, batches: Iterator[Any]) -> Iterator[Chunk]:
+        return (parcel.chunk for parcel in self.mined(batches))
+
+
+def _in_runs(batches: Iterable[Ragged]) -> Iterator[Rows]:
+    """Spark's batches are too small to divide among many groups."""
+    run: list[Rows] = []
+    size = 0
+    for baskets in batches:
+        run.append(Rows(baskets, np.ones(len(baskets), np.int64)))
+        if (size := size + len(baskets.values) + len(baskets)) >= _BATCH_ITEMS:
+            yield joined(run)
+            run, size = [], 0
+    yield joined(run)
+
+
+def _spark_scratch() -> Path | None:
+    folders = os.environ.get("SPARK_LOCAL_DIRS")
+    return Path(folders.split(",")[0]) if folders else None
+
+
+@cache
+def _compile_once() -> None:
+    """Of the Python workers on a machine, one compiles the search and the others load it."""
+    if os.name != "posix":
+        return
+    import fcntl
+
+    task = Task(no_rows(2), ItemsetQuery(1), np.arange(2))
+    rows = Rows(Ragged(np.array([0, 2]), np.arange(2, dtype=np.int32)), np.ones(1, np.int64))
+    lock = Path(tempfile.gettempdir(), f"basketry-{os.getuid()}.lock")
+    with open(os.open(lock, os.O_CREAT | os.O_NOFOLLOW, 0o600)) as file:  # noqa: PTH123
+        fcntl.flock(file, fcntl.LOCK_EX)
+        for one in (task, replace(task, n_companions=1)):
+            list(search_in(one.projection(rows), one.query, Resources(1, _BATCH_ITEMS, False)))
