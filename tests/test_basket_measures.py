@@ -182,6 +182,16 @@ def test_the_baskets_behind_a_pattern():
         rules.baskets(len(rules))
 
 
+def test_baskets_are_listed_with_their_ids():
+    lines = {"shop": list("nssnsn"), "items": [7, 9, 7, 7, 7, 3], "product": list("axabba")}
+    tx = bk.transactions(pl.DataFrame(lines), basket=["shop", "items"], item="product")
+    expected = [(0, "n", 7, ["a", "b"]), (2, "s", 7, ["a", "b"])]
+    assert bk.rules(tx, min_count=2).baskets(0).rows() == expected
+    assert tx.take(np.array([3, 1])).holding("a").to_dicts() == [
+        {"position": 0, "shop": "n", "items_id": 3, "items": ["a"]}
+    ]
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_count_of_any_itemset(seed, tmp_path):
     sales = Sales(seed, items=5)

@@ -22,6 +22,7 @@ class Owners(NamedTuple):
     baskets: Ints
     """The basket of each line as int32, numbered in order of first appearance."""
     size: int
+    ids: pl.DataFrame | None = None
 
 
 def find_owners(lines: Lines, names: list[str], options: Options) -> Owners:
@@ -35,7 +36,17 @@ def find_owners(lines: Lines, names: list[str], options: Options) -> Owners:
     )
     for more in others:
         ids = factorize(pl.Series(ids.codes.astype(np.int64) * len(more.values) + more.codes))
-    return Owners(*by_first_appearance(ids))
+    baskets, size = by_first_appearance(ids)
+    return Owners(
+        baskets, size, pl.DataFrame({n: _of_baskets(lines, n, baskets, size) for n in names})
+    )
+
+
+def _of_baskets(lines: Lines, name: str, baskets: Ints, size: int) -> pl.Series:
+    """Each basket's value in a column in which its lines agree."""
+    column, codes = lines.coded(name), np.empty(size, np.int32)
+    codes[baskets] = column.codes
+    return column.values.gather(codes)
 
 
 def _refuse_blank_ids(lines: Lines, name: str) -> None:
@@ -64,7 +75,8 @@ def _by_date(lines: Lines, name: str, options: Options) -> Coded:
 def with_basket_facts(
     tx: Transactions, lines: Lines, owners: Owners, options: Options
 ) -> Transactions:
-    """Add each basket's weight, customer and time."""
+    """Add each basket's id, weight, customer and time."""
+    tx = replace(tx, ids=owners.ids)
     if isinstance(options.weight, str):
         tx = replace(tx, weights=_weights(lines, options.weight, owners, options.decimal))
     if isinstance(options.customer, str):

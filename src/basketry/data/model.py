@@ -69,6 +69,9 @@ class Transactions:
     taxonomy: Taxonomy | None = None
     """The groups above the items. Its levels are among the attributes."""
 
+    ids: pl.DataFrame | None = None
+    """A row for each basket, with its values in the columns that tell baskets apart."""
+
     @cached_property
     def total(self) -> int:
         """The number of baskets with their weights: what `support` is a fraction of."""
@@ -107,7 +110,7 @@ class Transactions:
         return count_in(self, items)
 
     def holding(self, items: Any) -> pl.DataFrame:
-        """The baskets with all of these items: `position`, `items`, any `weight` and `time`."""
+        """The baskets with all of these items: their positions, ids, items, weights and times."""
         from basketry.results.lookup import baskets_with
 
         return baskets_with(self, items)
@@ -142,6 +145,7 @@ class Transactions:
             weights=None if self.weights is None else self.weights[rows],
             customers=None if self.customers is None else self.customers[rows],
             times=None if self.times is None else self.times[rows],
+            ids=None if self.ids is None else self.ids[rows],
         )
 
     def recode(self, labels: pl.Series) -> Self:

@@ -80,7 +80,12 @@ def _listed(tx: Transactions, rows: Ints) -> pl.DataFrame:
     if found.times is not None:
         times = pl.Series("time", found.times)
         columns.append(times.cast(pl.Datetime("us")) if tx.time_unit == "us" else times)
-    return pl.DataFrame(columns)
+    taken = {column.name for column in columns}
+    ids = [
+        c.alias(f"{c.name}_id") if c.name in taken else c
+        for c in (() if found.ids is None else found.ids)
+    ]
+    return pl.DataFrame([columns[0], *ids, *columns[1:]])
 
 
 def evaluate(result: Result, data: Any) -> Result:
@@ -133,6 +138,6 @@ def _in_codes_of(result: Patterns, tx: Transactions) -> Transactions:
     if attributes is not None:
         attributes = pl.concat([attributes, attributes.clear(len(labels) - len(attributes))])
     baskets = Ragged(tx.baskets.offsets, codes[tx.baskets.values])
-    return Transactions(
-        baskets, labels, tx.weights, tx.customers, tx.times, tx.time_unit, attributes
+    return replace(
+        tx, baskets=baskets, labels=labels, attributes=attributes, keys=None, taxonomy=None
     )

@@ -31,7 +31,13 @@ _MINING_FACTOR = 6
 # A table is read several times faster whole than in batches, so it is if it takes only this much.
 _ROOMY_SHARE = 0.5
 _FIELDS = {field.name for field in fields(Transactions)}
-_OPTION_OF = {"weights": "weight", "customers": "customer", "times": "time", "time_unit": "time"}
+_OPTION_OF = {
+    "weights": "weight",
+    "customers": "customer",
+    "times": "time",
+    "time_unit": "time",
+    "ids": "basket",
+}
 
 
 class LargeFile(Transactions):
