@@ -12,9 +12,6 @@ from benchmarks.isolation import Trial, isolated
 from benchmarks.peers import PEERS, Miner, Peer
 from benchmarks.timing import Call, Timing, alternate, timed
 
-# pyfim omits sets of items that are in every basket, and loses some rules on the threshold.
-# A peer that close to the right count has done the work, and stays in the race.
-_PEER_TOLERANCE = 0.01
 _LONGEST_SECONDS = 60
 # Only runs this long show the gain from a second thread rather than the cost of starting it.
 _WORTH_THREADS_SECONDS = 0.3
@@ -112,7 +109,7 @@ def _try_peers(workload: Workload, patience: float) -> dict[Peer, Trial]:
     for peer in PEERS.get(workload.task, ()):
         trial = isolated(*_calls(peer.mine, workload, peer.prepare), seconds=cap)
         if trial.found is not None:
-            if abs(trial.found - workload.expected) > _PEER_TOLERANCE * workload.expected:
+            if not trial.agrees_with(workload.expected):
                 trial = trial._replace(failure="wrong")
             else:
                 cap = min(cap, max(trial.seconds, patience))

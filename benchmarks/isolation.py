@@ -10,6 +10,9 @@ import psutil
 
 from benchmarks.timing import Call, timed
 
+# pyfim omits sets of items that are in every basket, and loses some rules on the threshold.
+# A peer that close to the right count has done the work, and stays in the race.
+_PEER_TOLERANCE = 0.01
 _POLL_SECONDS = 0.02
 # Caps are on CPU time, which a busy machine does not inflate. This one ends a call that sleeps.
 _WALL_SECONDS = 600
@@ -33,6 +36,10 @@ class Trial(NamedTuple):
 
     failure: str | None = None
     """'slow', 'memory' or 'crash'."""
+
+    def agrees_with(self, expected: int) -> bool:
+        """Whether a peer found about so many patterns, if it finished."""
+        return self.found is None or abs(self.found - expected) <= _PEER_TOLERANCE * expected
 
 
 def isolated(call: Call, warm_up: Call, *, seconds: float = 60, memory: float = 4e9) -> Trial:

@@ -1,0 +1,120 @@
+"""Mine generated data of unusual shapes, at one size and at ten times that.
+
+Each job starts from a Polars column of lists and ends with a labelled frame, on one thread, in a
+process of its own. Its time is CPU time. pyfim runs the smaller size from Python lists, and the
+exit status is 1 if it finds another number of patterns.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from benchmarks import peers
+from benchmarks.contest import ours
+from benchmarks.datasets import Workload
+from benchmarks.isolation import Trial, isolated
+from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
+
+_TASKS = ("all", "closed", "maximal", "rules_one_rhs")
+_MIN_CONFIDENCE = 0.3
+_PEER_SECONDS = 5
+
+
+def _frame(items: np.ndarray, lengths: np.ndarray) -> pl.DataFrame:
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    return pl.DataFrame({"items": pa.LargeListArray.from_arrays(offsets, items.astype(np.int32))})
+
+
+def _shop(n_baskets: int, n_items: int, mean_length: int, flatness: int = 20) -> pl.DataFrame:
+    """Item `i` is bought in proportion to `1 / (i + flatness)`, and often with its neighbour."""
+    rng = np.random.default_rng(0)
+    lengths = rng.poisson(mean_length - 1, n_baskets) + 1
+    spread = (n_items / flatness + 1) ** rng.random(lengths.sum(), np.float32)
+    items = (flatness * (spread - 1)).astype(np.int32)
+    follows = np.flatnonzero(rng.random(len(items) - 1, np.float32) < 0.3)
+    items[follows + 1] = items[follows] ^ 1
+    return _frame(items, lengths)
+
+
+def _duplicates(n_baskets: int) -> pl.DataFrame:
+    """Copies of 2,000 baskets that each hold about half of 30 items."""
+    rng = np.random.default_rng(0)
+    held = (rng.random((2000, 30)) < 0.5)[rng.integers(2000, size=n_baskets)]
+    return _frame(np.nonzero(held)[1], held.sum(axis=1))
+
+
+class Shape(NamedTuple):
+    name: str
+    """What it is at the larger size."""
+
+    make: Callable[[int], pl.DataFrame]
+    min_count: Callable[[int], int]
+
+
+SHAPES = {
+    "baskets": Shape("10 million baskets", lambda n: _shop(n * 10**6, 20_000, 6), lambda n: 30 * n),
+    "items": Shape("1 million items", lambda n: _shop(n * 10**5, n * 130_000, 10), lambda n: 4),
+    "long": Shape(
+        "2,000 baskets of 5,000", lambda n: _shop(n * 200, 10**6, 5000, 10_000), lambda n: 12 * n
+    ),
+    "duplicates": Shape(
+        "2 million duplicates", lambda n: _duplicates(n * 200_000), lambda n: 2000 * n
+    ),
+}
+
+
+def _trial(mine: peers.Miner, data: object, few: object, job: Workload, limit: float) -> Trial:
+    warm_up = partial(mine, few, job._replace(min_count=20))
+    return isolated(partial(mine, data, job), warm_up, seconds=limit, memory=8e9)
+
+
+def _time(trial: Trial) -> str:
+    return f"{'> ' if trial.failure else ''}{seconds(trial.seconds)}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.shapes", description=__doc__)
+    parser.add_argument("--shape", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--task", nargs="+", choices=_TASKS, default=_TASKS)
+    options = parser.parse_args()
+    print_machine(["pyfim"])
+    table = Table(
+        {"shape": -22, "task": -13, "patterns": 9, "time": 8, "MB": 5}
+        | {"patterns, a tenth": 0, "time, a tenth": 0, "MB, a tenth": 0, "against pyfim": 0}
+    )
+    few, agree = _shop(20_000, 100, 4), True
+    for shape in map(SHAPES.__getitem__, options.shape):
+        tenth, whole = shape.make(1), shape.make(10)
+        lists = [list(set(basket)) for basket in tenth["items"].to_list()]
+        for task in options.task:
+            small_job, large_job = (
+                Workload(task, "", shape.min_count(n), _MIN_CONFIDENCE, "", 0) for n in (1, 10)
+            )
+            small, large = (
+                _trial(ours, data, few, job, 60)
+                for data, job in ((tenth, small_job), (whole, large_job))
+            )
+            peer = _trial(peers.PEERS[task][0].mine, lists, [[1, 2]], small_job, _PEER_SECONDS)
+            agree &= peer.agrees_with(small.found or 0)
+            table.row(
+                shape.name,
+                task,
+                *(
+                    cell
+                    for t in (large, small)
+                    for cell in (f"{t.found or 0:,}", _time(t), megabytes(t.growth))
+                ),
+                "-"
+                if small.failure
+                else "> " * bool(peer.failure) + ratio(peer.seconds / small.seconds),
+            )
+    return int(not agree)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
