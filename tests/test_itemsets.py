@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import basketry as bk
-from basketry.engine.itemsets import search
+from basketry.engine.itemsets import merging, search
 from basketry.mining import generators, top_itemsets
 from tests import oracle
 from tests.conftest import (
@@ -115,6 +115,23 @@ def test_sparse_data_matches_the_subsets_of_its_baskets(seed, tiny_steps):
     for kind, out in beaten.items():
         found = itemset_table(bk.itemsets(tx, min_count=min_count, kind=kind, threads=2))
         assert found == {items: n for items, n in frequent.items() if items not in out}, kind
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("keys_clash", [False, True])
+def test_repeated_baskets_are_merged_without_changing_a_count(keys_clash, monkeypatch):
+    monkeypatch.setattr(merging, "_FEWEST_ROWS", 16)
+    if keys_clash:
+        monkeypatch.setattr(merging, "random_keys", lambda n_items, _: np.zeros(n_items, np.int64))
+    for seed in range(16):
+        rng = random.Random(seed)
+        kinds = oracle.random_baskets(seed, rows=12, items=6)
+        baskets = [rng.sample(one, len(one)) for one in rng.choices(kinds, k=[60, 200][seed % 2])]
+        weights = oracle.random_weights(seed, len(baskets)) if seed % 3 == 0 else None
+        tx, distinct = as_data(baskets, weights), len(set(map(frozenset, baskets)))
+        merged, _ = merging.merge_equal_rows(tx.baskets, tx.weights, len(tx.labels))
+        assert len(merged) == (distinct if distinct <= len(baskets) // 16 else len(baskets))
+        assert itemset_table(bk.itemsets(tx, min_count=3)) == oracle.frequent(baskets, 3, weights)
 
 
 @pytest.mark.kernels

@@ -53,14 +53,14 @@ def index_sets(chunk: Chunk) -> SetIndex:
     for seed in count():
         memory = np.zeros(size + LANES, np.int64)
         slots = memory[-memory.ctypes.data % _CACHE_LINE // 8 :][:size]
-        keys, set_keys = _keys(n_items, seed), np.empty(len(sets), np.int64)
+        keys, set_keys = random_keys(n_items, seed), np.empty(len(sets), np.int64)
         index = SetIndex(sets.offsets, sets.values, chunk["count"], keys, set_keys, slots)
         if all(_insert(index, first, stop) for first, stop in slices_of(sets)):
             break
     return index
 
 
-def _keys(n_items: int, seed: int) -> Ints:
+def random_keys(n_items: int, seed: int) -> Ints:
     """The SplitMix64 sequence. Importing numpy.random would take longer than many a search."""
     keys = (np.arange(1, n_items + 1, dtype=np.uint64) + seed * n_items) * 0x9E3779B97F4A7C15
     keys = (keys ^ (keys >> 30)) * 0xBF58476D1CE4E5B9

@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from basketry.engine.bounds import Bounds, Gauges
 from basketry.engine.columns import Chunk, Ragged, code_type
 from basketry.engine.itemsets import state
 from basketry.engine.itemsets.frames import COLUMN_BITS
+from basketry.engine.itemsets.merging import merge_equal_rows
 from basketry.engine.itemsets.output import TAG_BITS
 from basketry.engine.itemsets.relatives import Lineage, new_lineage
 from basketry.engine.itemsets.state import Goal, Output, Scratch, Source, Stack
@@ -20,6 +22,7 @@ from basketry.engine.itemsets.walk import NO_ITEM, walk
 from basketry.engine.lanes import LANES, PADDING
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError, TooManyPatterns
+from basketry.waiting import interruptibly
 
 KINDS = {
     "all": state.ALL,
@@ -34,6 +37,8 @@ _STEP_CYCLES = 10_000_000
 # The output of a step should stay in the second-level cache until it is copied out.
 _STEP_PATTERNS = 1 << 14
 _STEP_CODES = 1 << 17
+# The root is visited in one step, which for more entries than this would keep Ctrl-C waiting.
+_QUICK_ENTRIES = 10_000_000
 _FIRST_ARENA = 1 << 15
 _MAX_ENTRIES = 2**31 - 2**8
 _MAX_COUNT = 2**63 - 1
@@ -132,7 +137,9 @@ class ItemsetSearch:
         floor = min(max(self._query.floor, min_count), _MAX_COUNT)
         goal = self._goal._replace(min_count=min_count, floor=floor)
         source, root_store, stack = self._source, self._root_store, self._stack
-        if not walk(goal, source, root_store, stack, self._nodes, *space, _STEP_CYCLES):
+        step = partial(walk, goal, source, root_store, stack, self._nodes, *space, _STEP_CYCLES)
+        is_long = len(source.entries) > _QUICK_ENTRIES and node["depth"] == 0
+        if not (interruptibly(step) if is_long else step()):
             self._make_room(space)
         output = space.output
         self.remaining = self._remaining_share()
@@ -265,7 +272,8 @@ def _goal(
 
 def _source_rows(projection: Projection) -> tuple[Source, int]:
     """The input, and its total."""
-    rows, weights, n_items = projection.rows, projection.weights, projection.n_items
+    n_items = projection.n_items
+    rows, weights = merge_equal_rows(projection.rows, projection.weights, n_items)
     total, run_lengths = len(rows), [len(rows)]
     if weights is not None:
         n_bits = int(weights.max(initial=0)).bit_length()
