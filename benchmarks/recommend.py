@@ -2,7 +2,7 @@
 
 Baskets have up to 100 items. The first 80% by time train. In every later basket of two or more
 items one is hidden, and a hit is finding it among five recommendations. The recommender's constants
-were chosen without these later baskets. EASE (Steck, 2019) is a dense linear model of items; it is
+were tuned within the first 80%. EASE (Steck, 2019) is a dense linear model of items; it is
 scored on the same hidden items, and gets whichever of three penalties does best on them. Speed is
 from Python lists of labels to lists of labels, on one thread.
 """

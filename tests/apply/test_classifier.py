@@ -152,6 +152,8 @@ def test_a_saved_model_predicts_the_same(X, y, tmp_path):
     [
         (lambda model: model.predict(MAIL), "not fitted"),
         (lambda model: model.fit(["win cash", "lunch"], [0, 1]), "Split documents"),
+        (lambda model: model.fit(pd.DataFrame([[1, 2]], columns=["a", "a"]), [0]), "unique"),
+        (lambda model: model.fit(pd.to_timedelta([1]).to_frame(), [0]), "durations"),
         (lambda model: model.fit(MAIL, [0, 1]), "4 rows and y 2"),
         (lambda model: model.fit(MAIL, ["a", None, "b", "a"]), "gaps"),
         (lambda model: model.fit(MAIL, [0.5, 1.5, 0.1, 2]), "continuous"),

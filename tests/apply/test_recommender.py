@@ -1,9 +1,10 @@
 import random
 from collections import Counter
-from itertools import permutations
 
+import numpy as np
 import polars as pl
 import pytest
+from scipy.optimize import nnls
 
 import basketry as bk
 
@@ -15,37 +16,35 @@ def random_baskets(seed, size=60):
     return [rng.sample(range(12), rng.randint(0, 5)) for _ in range(size)]
 
 
-def naive_evidence(baskets, min_count):
-    """The definition in the manual. With up to five items a basket, shares are nearly exact."""
-    counts, together, alone, company = Counter(), Counter(), Counter(), Counter()
-    for basket in (basket for basket in baskets if len(basket) > 1):
-        for item in basket:
-            alone[item] += 1 / (len(basket) - 1)
-            company[item] += 1
-        for pair in permutations(basket, 2):
-            counts[pair] += 1
-            together[pair] += 1 / (len(basket) - 1)
-    shrinkage = 10 * alone.total() / sum(map(len, baskets))
-    excess = {
-        (a, b): (share - 0.8 * company[a] * company[b] / company.total()) / (alone[a] + shrinkage)
-        for (a, b), share in together.items()
-        if counts[a, b] >= min_count
-    }
-    return {pair: value**1.5 for pair, value in excess.items() if value > 0}
+def naive_evidence(baskets):
+    """The manual's regression, solved on the baskets themselves."""
+    held = np.array([[item in basket for item in range(12)] for basket in baskets], float)
+    weights = np.array([(len(b) - 1) ** -0.7 if len(b) > 1 else 0 for b in baskets])
+    together = held.T * weights @ held
+    ridge, company = 30 * together.trace() / held.sum(), together.sum(0) - together.diagonal()
+    evidence, scaled = {}, held * np.sqrt(weights)[:, None]
+    for b in range(12):
+        chance = company * company[b] / company.sum()
+        if sides := [a for a in range(12) if a != b and together[a, b] > 0.8 * chance[a]]:
+            design = np.vstack([scaled[:, sides], np.sqrt(ridge) * np.eye(len(sides))])
+            found, _ = nnls(design, np.append(scaled[:, b], np.zeros(len(sides))))
+            evidence |= {(a, b): weight for a, weight in zip(sides, found, strict=True)}
+    return evidence
 
 
 def evidence_of(model):
     return {(rule["lhs"][0], rule["rhs"][0]): rule["evidence"] for rule in model.rules}
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(4))
 def test_evidence_is_as_defined(seed):
-    baskets = random_baskets(seed)
-    found = evidence_of(bk.Recommender(min_count=seed + 1).fit(baskets))
-    expected = naive_evidence(baskets, seed + 1)
+    baskets = [[*b, 11] if 0 in b and 11 not in b else b for b in random_baskets(seed, 60 + 200 * seed)]
+    found = evidence_of(bk.Recommender(min_count=1).fit(baskets))
+    expected = naive_evidence(baskets)
     assert len(expected) > 10
     for pair in {*found, *expected}:
-        assert found.get(pair, 0) == pytest.approx(expected.get(pair, 0), abs=1e-4)
+        assert found.get(pair, 0) == pytest.approx(expected.get(pair, 0), abs=1e-3)
 
 
 @pytest.mark.kernels
@@ -54,7 +53,7 @@ def test_ranking_and_reasons_are_those_of_adding_up_the_rules(seed):
     baskets, k = random_baskets(seed), (1, 3, 5, 50)[seed % 4]
     model = bk.Recommender(rules_per_item=1 + seed).fit(baskets)
     evidence, counts = evidence_of(model), Counter(item for basket in baskets for item in basket)
-    assert max(Counter(a for a, _ in evidence).values()) <= 1 + seed
+    assert max(Counter(b for _, b in evidence).values()) <= 1 + seed
     asked = [[*basket, *basket[:1], 99] for basket in random_baskets(seed + 100)]
 
     def votes(basket, item):
@@ -92,6 +91,10 @@ def test_any_source_of_baskets_gives_the_same():
         assert model.recommend(source, k=2) == expected
     assert model.recommend([]) == []
     assert len(model.explain([])) == 0
+
+
+def test_min_count_is_of_whole_baskets():
+    assert set(evidence_of(bk.Recommender(min_count=4).fit(SHOP))) == {("tea", "jam"), ("jam", "tea")}
 
 
 def test_numbers_match_their_text_but_not_padded_text():

@@ -46,7 +46,7 @@ def _errors_for_both() -> Iterator[None]:
     try:
         yield
     except (BasketryError, ValueError) as error:
-        if type(error) in (BasketryError, ValueError):
+        if type(error) is BasketryError or not isinstance(error, BasketryError):
             raise BadValueError(str(error)) from None
         raise
 
@@ -187,6 +187,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _records(self, X: Any, names: list[str] | None) -> Records:
         """The columns of `X`, under the names that they had in training if those are given."""
+        X = X.collect() if isinstance(X, pl.LazyFrame) else X
         is_frame = getattr(X, "ndim", 2) == 2 and not isinstance(X, np.ndarray | list)
         table = as_table(X, records=False) if is_frame else None
         if table is None:

@@ -10,6 +10,7 @@ from basketry.data.encoding import Coded, as_labels
 from basketry.data.model import Transactions
 from basketry.data.tables import Lines
 from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
 
 Cuts = dict[str, list[float] | None]
 """For each column the cuts between its ranges, or None if its values are categories."""
@@ -19,6 +20,8 @@ def learn_cuts(
     lines: Lines, names: list[str], classes: Ints, max_bins: int, decimal: str | None
 ) -> Cuts:
     def cuts_of(name: str) -> list[float] | None:
+        if lines.frame[name].dtype == pl.Duration:
+            raise BasketryError(f"Column {name!r} holds durations. Give them as numbers of days.")
         if (numbers := numeric_values(lines, name, decimal)) is None:
             return None
         values = per_line(lines, name, numbers).cast(pl.Float64).to_numpy()

@@ -27,6 +27,8 @@ from basketry.results.replacing import FilePath
 _KIND = "recommender"
 # Evidence is at most 1, so the votes of 2**22 items fit in an int64.
 _VOTES_PER_UNIT = 2**40
+# Weighing takes the square of this for each item.
+_MOST_RULES_PER_ITEM = 1000
 _BYTES_PER_RECOMMENDATION = 80
 
 
@@ -37,7 +39,7 @@ class Recommender:
         min_support: The least share of baskets behind a rule.
         min_count: The same as a number of baskets. By default 3, less for a few hundred baskets
             and more for hundreds of thousands.
-        rules_per_item: How many of its strongest rules each item keeps.
+        rules_per_item: The most rules that lead to one item, up to 1,000.
         threads: How many threads `fit` uses; all CPUs unless given.
         memory_limit: Bytes, or a size such as "2GB".
         progress: Whether to show a bar during long work; by default, in a terminal or notebook.
@@ -60,6 +62,10 @@ class Recommender:
         count_threshold(min_support, min_count, 0)
         self._threshold = min_support, min_count
         self._per_item = whole_number("rules_per_item", rules_per_item)
+        if self._per_item > _MOST_RULES_PER_ITEM:
+            raise BasketryError(
+                f"rules_per_item must be at most {_MOST_RULES_PER_ITEM:,}, got {rules_per_item}."
+            )
         self._resources = Resources.of(threads, memory_limit, progress)
         self._model: _Model | None = None
 

@@ -23,7 +23,7 @@ class Learning:
     """The same as a number of baskets; about 3 unless given."""
 
     rules_per_item: int | None = None
-    """How many of its strongest rules each item keeps; 100 unless given."""
+    """The most rules that lead to one item; 100 unless given."""
 
 
 def recommend(

@@ -1,6 +1,7 @@
 """The cells of a data cube, and pairs of neighbouring cells."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Self
 
@@ -10,6 +11,7 @@ import polars as pl
 from basketry.data.encoding import MISSING, gather, positions_in
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
+from basketry.query.operands import Vocabulary
 from basketry.results.display import Listing
 from basketry.results.pairs import Pairs
 from basketry.results.patterns import Patterns
@@ -87,6 +89,12 @@ class Gradients(Pairs):
     counted = "row"
     standard_columns = ("lhs", "rhs", "relation", "lhs_value", "rhs_value", "ratio")  # type: ignore[assignment]
     measures = MappingProxyType({})
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """A condition compares numbers only, so it cannot name `relation`."""
+        known = super().vocabulary
+        return replace(known, measures=[name for name in known.measures if name != "relation"])
 
     def sort(self, *by: str, descending: bool | None = None) -> Self:
         """The rows in the order of one or more columns; `ratio` unless given."""
