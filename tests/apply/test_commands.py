@@ -80,7 +80,23 @@ def test_cube(rows):
 
 
 def test_show_keeps_the_order_of_a_rule_list_and_ranks_gradients(rows, capsys):
-    assert run("cube people.csv --measure age --min-count 20 --ratio 1.1 -o g.parquet".split()) == 0
+    assert (
+        run(
+            [
+                "cube",
+                "people.csv",
+                "--measure",
+                "age",
+                "--min-count",
+                "20",
+                "--ratio",
+                "1.1",
+                "-o",
+                "g.parquet",
+            ]
+        )
+        == 0
+    )
     assert rows("show g.parquet --top 1", "ratio") == [(39.5 / 19.5,)]
     bk.RuleClassifier().fit([{"a"}] * 5 + [{"b"}] * 9 + [set()] * 9, [0] * 5 + [1] * 18).save("m")
     assert run(["show", "m", "--show", "1"]) == 0

@@ -39,7 +39,9 @@ def evidence_of(model):
 @pytest.mark.kernels
 @pytest.mark.parametrize("seed", range(4))
 def test_evidence_is_as_defined(seed):
-    baskets = [[*b, 11] if 0 in b and 11 not in b else b for b in random_baskets(seed, 60 + 200 * seed)]
+    baskets = [
+        [*b, 11] if 0 in b and 11 not in b else b for b in random_baskets(seed, 60 + 200 * seed)
+    ]
     found = evidence_of(bk.Recommender(min_count=1).fit(baskets))
     expected = naive_evidence(baskets)
     assert len(expected) > 10
@@ -94,7 +96,10 @@ def test_any_source_of_baskets_gives_the_same():
 
 
 def test_min_count_is_of_whole_baskets():
-    assert set(evidence_of(bk.Recommender(min_count=4).fit(SHOP))) == {("tea", "jam"), ("jam", "tea")}
+    assert set(evidence_of(bk.Recommender(min_count=4).fit(SHOP))) == {
+        ("tea", "jam"),
+        ("jam", "tea"),
+    }
 
 
 def test_numbers_match_their_text_but_not_padded_text():

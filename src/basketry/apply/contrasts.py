@@ -84,7 +84,7 @@ def contrast(
     comparison = Comparison(tx, segments, resources)
     found = _findings(comparison, sets, significance, correction, notes)
     settings = {
-        "by": by if isinstance(by, str) else None,
+        "segments": by if isinstance(by, str) else None,
         "min_count": threshold,
         "max_length": max_length,
         "significance": significance,

@@ -86,6 +86,7 @@ def _weighed(
 
 def _company(tx: Transactions) -> Floats:
     """For each item, the sum of its counts with all other items."""
+    assert tx.weights is not None
     lengths = tx.baskets.lengths
     in_company = np.repeat(tx.weights * (lengths - 1.0), lengths)
     return np.asarray(np.bincount(tx.baskets.values, in_company, len(tx.labels)), np.float64)

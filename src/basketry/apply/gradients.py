@@ -68,7 +68,12 @@ def gradients(
                 yield from (steep(*pairs) for pairs in _across(starts, ends))
 
     nothing = np.empty(0, np.int64)
-    settings = {"min_count": cube.settings["min_count"], "by": by, "ratio": ratio, "where": where}
+    settings = {
+        "min_count": cube.settings["min_count"],
+        "figure": by,
+        "ratio": ratio,
+        "where": where,
+    }
     return Stream(
         Gradients(
             steep(nothing, nothing), cube.labels, cube.total, settings, attributes=cube.attributes

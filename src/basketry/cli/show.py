@@ -8,7 +8,8 @@ from basketry.cli.output import checked, deliver, stream_of
 from basketry.query.thresholds import whole_number
 
 # A file's rows are in the order of the search, unless `top` ranked them.
-_BEST_BY = {"rules": "lift", "sequence rules": "lift"}
+_BEST_BY = {"rules": "lift", "sequence rules": "lift", "gradients": "ratio"}
+_IN_ORDER = ("contrasts", "decision rules", "predictions", "recommendations")
 
 
 def show(
@@ -36,4 +37,4 @@ def show(
         ranking = output.sort or [result.settings.get("by") or best_by]
         best = result.best(whole_number("top", top), *ranking)
         result = replace(best, settings={**best.settings, "top": top, "by": ranking[0]})
-    deliver(stream_of(result), output, best_by=best_by)
+    deliver(stream_of(result), output, best_by=None if result.noun in _IN_ORDER else best_by)
