@@ -18,7 +18,7 @@ import polars as pl
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from basketry.data.encoding import recode_in_place
+from basketry.data.encoding import encode, factorize, recode_in_place
 from basketry.engine.bits import call_llvm, operation
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline, kernel_with_gil
@@ -27,6 +27,7 @@ from basketry.engine.spans import Ints
 _WORD = ir.IntType(64)
 _ADDRESS = ir.IntType(8).as_pointer()
 _TYPE, _SIZE, _CONTENT = 8, 16, 24  # Where the fields of a list or an int start, in bytes.
+_LARGEST = 2**31 - 1
 _SMALL = 2**16  # A table of this many entries costs less than any other way to code integers.
 
 
@@ -37,7 +38,7 @@ def list_offsets(rows: list[Any]) -> Ints | None:
 
 
 def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged, pl.Series] | None:
-    """Baskets and labels, or None unless `rows` holds only lists of ints that index a table."""
+    """Baskets and labels, or None unless `rows` holds only lists of ints from 0 to 2**31 - 1."""
     if (offsets := list_offsets(rows)) is None:
         return None
     values = np.empty(offsets[-1], np.int32)
@@ -45,6 +46,9 @@ def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged,
     highest = _copy(id(rows), id(list), id(1000), offsets, values, seen)
     if highest < 0:
         return None
+    if highest >= len(seen):  # Product numbers are often too far apart for a table.
+        places, numbers = factorize(pl.Series("item", values))
+        return encode(Ragged(offsets, places.copy()), numbers.cast(pl.Int64), repeats)
     labels = np.flatnonzero(seen[: highest + 1])
     codes = np.zeros(highest + 1, np.int32)
     codes[labels] = np.arange(len(labels))
@@ -148,10 +152,10 @@ def _copy(
                 return -1
             short = _size_of(item) == one_digit_size
             value = _digit_at(item + _CONTENT) if short else _int_value(item)
-            if not 0 <= value < len(seen):
+            if not 0 <= value <= _LARGEST:
                 return -1
             copies[position] = value
-            seen[value] = True
+            seen[min(value, len(seen) - 1)] = True
             if value > highest:
                 highest = value
     return highest
