@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import basketry as bk
-from basketry.engine.itemsets import merging, search
+from basketry.engine import merging
+from basketry.engine.itemsets import search
 from basketry.mining import generators, top_itemsets
 from tests import oracle
 from tests.conftest import (
@@ -129,7 +130,7 @@ def test_repeated_baskets_are_merged_without_changing_a_count(keys_clash, monkey
         baskets = [rng.sample(one, len(one)) for one in rng.choices(kinds, k=[60, 200][seed % 2])]
         weights = oracle.random_weights(seed, len(baskets)) if seed % 3 == 0 else None
         tx, distinct = as_data(baskets, weights), len(set(map(frozenset, baskets)))
-        merged, _ = merging.merge_equal_rows(tx.baskets, tx.weights, len(tx.labels))
+        merged, _ = merging.merge_if_repetitive(tx.baskets, tx.weights, len(tx.labels))
         assert len(merged) == (distinct if distinct <= len(baskets) // 16 else len(baskets))
         assert itemset_table(bk.itemsets(tx, min_count=3)) == oracle.frequent(baskets, 3, weights)
 

@@ -8,7 +8,7 @@ and of those rows only the items up to its level.
 import numpy as np
 
 from basketry.engine.columns import Ragged
-from basketry.engine.compiling import inline, kernel
+from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 
 COMPANION = -1
@@ -36,15 +36,6 @@ def cut_rows(rows: Ragged, numbers: Ints, levels: Ints, top: int) -> Ragged:
     offsets, values = np.zeros(len(numbers) + 1, np.int64), np.empty(len(rows.values) + 1, np.int32)
     _cut(rows.offsets, rows.values, numbers, levels, top, offsets, values)
     return Ragged(offsets, values[: offsets[-1]])
-
-
-def merge_equal_rows(rows: Ragged, weights: Ints, n_items: int) -> tuple[Ragged, Ints]:
-    """Each distinct row once, with the sum of its weights."""
-    slots = np.full(2 << len(rows).bit_length(), -1, np.int32)
-    marks, sums = np.full(n_items, -1, np.int32), np.zeros(len(rows), np.int64)
-    _sum_equal_rows(rows.offsets, rows.values, weights, slots, marks, sums)
-    kept = np.flatnonzero(sums)
-    return rows[kept], sums[kept]
 
 
 @kernel
@@ -84,34 +75,3 @@ def _cut(
             kept[size] = item
             size += levels[item] <= top
         ends[place + 1] = size
-
-
-@kernel
-def _sum_equal_rows(
-    offsets: Ints, items: Ints, weights: Ints, slots: Ints, marks: Ints, sums: Ints
-) -> None:
-    """A hash table of first rows. Keys add up, so the order within a row does not matter."""
-    for row, weight in enumerate(weights):
-        own = items[offsets[row] : offsets[row + 1]]
-        key = 0
-        for item in own:
-            marks[item] = row
-            mixed = (item + 1) * 0x2545F4914F6CDD1D
-            key += (mixed ^ (mixed >> 29)) * 0x14057B7EF767814F
-        slot = (key >> 24) & (len(slots) - 1)
-        while slots[slot] >= 0:
-            other = items[offsets[slots[slot]] : offsets[slots[slot] + 1]]
-            if len(other) == len(own) and _all_marked(other, marks, row):
-                break
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] < 0:
-            slots[slot] = row
-        sums[slots[slot]] += weight
-
-
-@inline
-def _all_marked(items: Ints, marks: Ints, row: int) -> bool:
-    n_marked = 0
-    for item in items:
-        n_marked += marks[item] == row
-    return n_marked == len(items)

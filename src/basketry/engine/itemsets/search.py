@@ -14,12 +14,12 @@ from basketry.engine.bounds import Bounds, Gauges
 from basketry.engine.columns import Chunk, Ragged, code_type
 from basketry.engine.itemsets import state
 from basketry.engine.itemsets.frames import COLUMN_BITS
-from basketry.engine.itemsets.merging import merge_equal_rows
 from basketry.engine.itemsets.output import TAG_BITS
 from basketry.engine.itemsets.relatives import Lineage, new_lineage
 from basketry.engine.itemsets.state import Goal, Output, Scratch, Source, Stack
 from basketry.engine.itemsets.walk import NO_ITEM, walk
 from basketry.engine.lanes import LANES, PADDING
+from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.waiting import interruptibly
@@ -273,7 +273,7 @@ def _goal(
 def _source_rows(projection: Projection) -> tuple[Source, int]:
     """The input, and its total."""
     n_items = projection.n_items
-    rows, weights = merge_equal_rows(projection.rows, projection.weights, n_items)
+    rows, weights = merge_if_repetitive(projection.rows, projection.weights, n_items)
     total, run_lengths = len(rows), [len(rows)]
     if weights is not None:
         n_bits = int(weights.max(initial=0)).bit_length()

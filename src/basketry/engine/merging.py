@@ -1,8 +1,8 @@
-"""Merges equal rows into one weighted row, when that leaves few rows.
+"""Merges equal rows into one weighted row.
 
 A row's key is the sum of its items' random keys, so their order does not matter. Rows with equal
-keys are compared item by item. Merging stops as soon as too many rows have proved distinct, so on
-other data it costs a fraction of one pass.
+keys are compared item by item. A trial stops as soon as too many rows have proved distinct, so on
+data with few repeats it costs a fraction of one pass.
 """
 
 from typing import NamedTuple
@@ -31,13 +31,25 @@ class _Distinct(NamedTuple):
     holders: Ints  # By item: the last row that was compared and holds it.
 
 
-def merge_equal_rows(
+def merge_if_repetitive(
     rows: Ragged, weights: Ints | None, n_items: int
 ) -> tuple[Ragged, Ints | None]:
-    """The same baskets, as fewer rows if that pays."""
+    """The same baskets, as fewer rows if that pays for a search."""
     if len(rows) < _FEWEST_ROWS:
         return rows, weights
-    most = len(rows) // _LEAST_REPEATS
+    return _merged(rows, weights, n_items, len(rows) // _LEAST_REPEATS) or (rows, weights)
+
+
+def merge_equal_rows(rows: Ragged, weights: Ints | None, n_items: int) -> tuple[Ragged, Ints]:
+    """Each distinct row once, with the sum of its weights."""
+    merged = _merged(rows, weights, n_items, len(rows))
+    assert merged is not None
+    return merged
+
+
+def _merged(
+    rows: Ragged, weights: Ints | None, n_items: int, most: int
+) -> tuple[Ragged, Ints] | None:
     distinct = _Distinct(
         *np.zeros((3, most), np.int64),
         slots=np.zeros(2 << most.bit_length(), np.int32),
@@ -48,8 +60,8 @@ def merge_equal_rows(
     for first, stop in slices_of(rows):
         n_distinct = _merge(distinct, n_distinct, rows.offsets, rows.values, weights, first, stop)
         if n_distinct > most:
-            return rows, weights
-    return rows[distinct.rows[:n_distinct]], distinct.weights[:n_distinct]
+            return None
+    return rows[distinct.rows[:n_distinct]], distinct.weights[:n_distinct].copy()
 
 
 @kernel
