@@ -2,13 +2,14 @@
 
 Both get the same one-hot frame, cut down to the frequent columns, which favours mlxtend. Both run
 `fpgrowth` (`fpmax` for maximal sets) and, for rules, `association_rules`, to a finished frame of
-frozensets. Times are CPU time of all threads with the garbage collector off, which also favours
-mlxtend. Ours is the median of three runs. mlxtend runs once, and is stopped when it has taken
+frozensets. Times are CPU time of all threads with the garbage collector on, as in a user's
+script. Ours is the median of three runs. mlxtend runs once, and is stopped when it has taken
 `--cap` times as long as ours and at least a second; the ratio is then a lower bound. Row counts
 are checked. The target is 10x wherever mlxtend takes over a second.
 """
 
 import argparse
+import gc
 import signal
 import time
 import warnings
@@ -35,6 +36,7 @@ def onehot(workload: Workload) -> pd.DataFrame:
 
 
 def job(module, frame: pd.DataFrame, workload: Workload) -> pd.DataFrame:
+    gc.enable()
     # Both thresholds are a little low, so that mlxtend keeps the patterns that sit on them.
     mine = module.fpmax if workload.task == "maximal" else module.fpgrowth
     found = mine(frame, (workload.min_count - 0.5) / len(frame), use_colnames=True)

@@ -1,9 +1,12 @@
 """A browser that fails a test on any console error or network request, and some rules."""
 
 import pytest
+from playwright.sync_api import expect
 
 import basketry as bk
 from benchmarks.browser import CHROMIUM, MISSING, chromium
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")

@@ -6,6 +6,8 @@ import pytest
 
 import basketry as bk
 from basketry.cli.process import run
+from basketry.data.large import opening
+from basketry.data.large.model import LargeFile
 
 SALES = "data/sales.csv --basket basket --item product"
 
@@ -26,6 +28,14 @@ def test_a_report_of_baskets_holds_the_default_rules():
     assert page == bk.rules(tx).report().html
     assert "sales.csv" in page
     assert "data/" not in page
+
+
+def test_a_report_leaves_baskets_on_disk(monkeypatch):
+    monkeypatch.setattr(opening, "LARGE_BYTES", 0)
+    tx = bk.transactions("data/sales.csv", basket="basket", item="product")
+    page = bk.rules(tx, min_count=20, projection="parallel").report()
+    assert "<dd>2,000</dd>" in page.html
+    assert type(tx) is LargeFile
 
 
 @pytest.mark.parametrize("file", ["rules.parquet", "rules.pmml"])

@@ -135,6 +135,28 @@ def test_rolling_up_and_drilling_down(show, shop, rules):
     assert page.locator("#rules tbody bdi").all_inner_texts() == [left, right]
 
 
+def test_results_that_have_levels_of_their_own(show, shop):
+    each = bk.rules(shop, levels="each", min_count=[400, 100, 30], max_length=2)
+    page = show(each)
+    assert page.locator(".tiles dd").all_inner_texts()[1] == str(len(shop.item_counts()))
+    for level, name in enumerate(["department", "category", "item"], start=1):
+        page.get_by_role("button", name=name, exact=True).click()
+        expect(page.locator("#matched")).to_have_text(
+            f"{len(each.filter(f'level == {level}'))} rules"
+        )
+    cross = bk.rules(shop, levels="cross", min_count=50, max_length=2)
+    page = show(cross)
+    page.fill("#search", "tortilla salsa")
+    expect(page.locator("#matched")).to_contain_text("2 of")
+    page.locator("#rules tbody tr").first.click()
+    sides = page.locator("#detail .rule bdi").all_inner_texts()
+    page.get_by_role("button", name="above and below").click()
+    found = [[*rule["lhs"], *rule["rhs"]] for rule in downloaded(page)]
+    above = [[*rule["lhs"], *rule["rhs"]] for rule in cross.drill_up(*sides)]
+    assert above
+    assert sorted(found) == sorted([sides, *above])
+
+
 def numbers_as_floats(rule):
     return [value if isinstance(value, list) else float(value) for value in rule.values()]
 
@@ -195,6 +217,7 @@ def test_a_notebook_shows_it_in_a_frame(visit, rules, tmp_path):
     (tmp_path / "cell.html").write_text(cell, encoding="utf-8")
     frame = visit(tmp_path / "cell.html").frame_locator("iframe")
     expect(frame.locator("#matched")).to_have_text(f"{len(rules):,} rules")
+    expect(frame.locator("#network circle").first).to_be_visible()
 
 
 def test_what_cannot_be_reported_is_refused(rules, tmp_path):

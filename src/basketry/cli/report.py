@@ -6,8 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import basketry as bk
+from basketry.cli.levels import RuleLevels, VaryingLimits, level_keywords
 from basketry.cli.messages import say
-from basketry.cli.options import Limits, Reading, Running, Top, Where, given, read
+from basketry.cli.options import Reading, RunningWithDisk, Top, Where, given, read
 from basketry.cli.rules import Selecting
 from basketry.cli.saved import saved_result
 
@@ -18,8 +19,8 @@ def report(
     *,
     output: Annotated[Path, Parameter(alias="-o")] = Path("report.html"),
     title: str | None = None,
-    limits: Limits | None = None,
-    min_confidence: float | None = None,
+    limits: VaryingLimits | None = None,
+    min_confidence: list[str] | None = None,
     max_rhs: int | None = None,
     where: Where = None,
     template: str | None = None,
@@ -27,8 +28,9 @@ def report(
     by: str | None = None,
     max_rules: int | None = None,
     selecting: Selecting | None = None,
+    levels: RuleLevels | None = None,
     reading: Reading | None = None,
-    running: Running | None = None,
+    running: RunningWithDisk | None = None,
 ) -> None:
     """Write a web page for exploring rules, which works offline.
 
@@ -45,8 +47,8 @@ def report(
     from basketry.report.page import check_name
 
     check_name(output)
-    mining = given(limits, selecting, running, top=top, template=template)
-    mining |= given(min_confidence=min_confidence, max_rhs=max_rhs)
+    mining = level_keywords(limits, levels, selecting, running, min_confidence=min_confidence)
+    mining |= given(max_rhs=max_rhs, top=top, template=template)
     result = saved_result(file, mining | given(reading))
     if result is None:
         has_threshold = bool(mining.keys() & {"min_support", "min_count"})

@@ -68,7 +68,8 @@ def rule_frame(
     stream = rules.stream(given, min_confidence=min(least, 1) if pushes else 0, progress=False)
     found = _meeting(stream, lambda batch: measure(batch, METRICS[metric]) >= least)
     sides = to_shared_frozensets(concat_columns([found.chunk["lhs"], found.chunk["rhs"]]), names)
-    columns = dict(zip(("antecedents", "consequents"), np.split(sides, 2), strict=True))
+    left, right = np.split(sides, 2)
+    columns: dict[str, Any] = {"antecedents": left, "consequents": right}
     for name in [*metrics, *["support"] * support_only]:
         is_blank = support_only and name != "support"
         columns[name] = np.full(len(found), np.nan) if is_blank else measure(found, METRICS[name])

@@ -5,6 +5,7 @@ from typing import TypeVar
 import numpy as np
 
 from basketry.engine.columns import Ragged
+from basketry.report.tree import in_memory
 from basketry.results.patterns import Patterns
 from basketry.results.rules import Rules
 from basketry.results.sequences import SequenceRules
@@ -21,10 +22,11 @@ _WORDS = {
 
 
 def ranked(result: Result, n: int, by: str | None) -> tuple[Result, str]:
-    """The best `n` rows, and the ranking in words. Without `by`, an order from `top` is kept."""
+    """The best `n` rows, and the ranking in words. Without `by`, that of `top` is kept."""
     if by is None and result.settings.get("top") is not None:
-        used = str(result.settings.get("by") or "count")
-        return result.head(n), _WORDS.get(used, used)
+        by = str(result.settings.get("by") or "count")
+        if by in result.basket_measures and not in_memory(result):
+            return result.head(n), "their order in the result"
     names = _default_ranking(result) if by is None else [by]
     best = result.sort(*names).head(n) if len(names) > 1 else result.best(n, *names)
     return best, _WORDS.get(names[0], names[0])
@@ -36,7 +38,7 @@ def _default_ranking(result: Patterns) -> list[str]:
         return ["own_lift" if isinstance(result, SequenceRules) else "count"]
     if result.settings.get("negative"):
         return ["fisher_p_negative"]
-    can_look_up = result.data is not None and len(result) <= _MOST_LOOKED_UP
+    can_look_up = in_memory(result) and len(result) <= _MOST_LOOKED_UP
     return ["reliable_lift"] * can_look_up + ["lift_lower"]
 
 

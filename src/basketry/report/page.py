@@ -18,6 +18,7 @@ from basketry.mining.rules import rules
 from basketry.printable import printable
 from basketry.query.thresholds import whole_number
 from basketry.report.payload import payload
+from basketry.report.tree import purchases
 from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath, checked_path, replacing
@@ -104,7 +105,7 @@ def _rendered(found: Rules, title: str | None, data: dict[str, Any]) -> str:
         style=_asset("page.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        **_about(found.data, found.total, len(found)),
+        **_about(purchases(found), found.total, len(found)),
     )
 
 

@@ -11,7 +11,7 @@ from basketry.engine.spans import Ints
 from basketry.mining.rules import rules as mine_rules
 from basketry.printable import printable
 from basketry.report.choosing import findings, ranked
-from basketry.report.tree import Tree
+from basketry.report.tree import Tree, has_levels, in_memory
 from basketry.results.rules import Rules
 from basketry.results.wording import json_labels
 
@@ -31,25 +31,42 @@ class _Table(NamedTuple):
 
 
 def payload(result: Rules, max_rules: int, by: str | None) -> dict[str, Any]:
-    """What the page's script reads. The last table is the result itself."""
+    """What the page's script reads. It opens on the last table."""
     tree, (shown, ranking) = Tree.of(result), ranked(result, max_rules, by)
     remark = f"Ranked by {ranking}."
     if len(shown) < len(result):
         remark = f"This page holds the best {len(shown):,} of {len(result):,} rules, by {ranking}."
-    taxonomy = result.data and result.data.taxonomy
-    own = _Table(taxonomy.levels[-1] if taxonomy else "item", shown, tree.nodes, remark)
-    tables = [*(_group_table(result, *level) for level in tree.levels.items() if result), own]
+    tables = _tables(result, _Table("item", shown, tree.nodes, remark), tree)
     used = [table.nodes[table.rules.chunk[side].values] for table in tables for side in _SIDES]
     kept = tree.with_groups(np.unique(np.concatenate(used)))
     labels, parents = tree.labels.gather(kept), tree.parents[kept]
+    as_json = json_labels(tree.labels).scatter(tree.nodes, json_labels(result.labels))
     return {
         "total": int(result.total),
         "labels": [printable(label) or '""' for label in labels.cast(pl.String)],
-        "json": json_labels(labels).to_list(),
+        "json": as_json.gather(kept).to_list(),
         "parents": np.where(parents == MISSING, -1, np.searchsorted(kept, parents)).tolist(),
         "tables": [_columns(table, kept) for table in tables],
-        "findings": findings(shown, _FINDINGS),
+        "mixesLevels": result.settings.get("levels") == "cross",
+        "findings": findings(tables[-1].rules, _FINDINGS),
     }
+
+
+def _tables(result: Rules, own: _Table, tree: Tree) -> list[_Table]:
+    """The result's own rules, after those of the levels above."""
+    if result.taxonomy is None or not result:
+        return [own]
+    names = result.taxonomy.levels
+    if result.settings.get("levels") == "each":
+        levels = own.rules.values("level")
+        return [
+            own._replace(
+                level=names[level - 1], rules=own.rules.take(np.flatnonzero(levels == level))
+            )
+            for level in np.unique(levels)
+        ]
+    upper = tree.levels if in_memory(result) and not has_levels(result) else {}
+    return [*(_group_table(result, *one) for one in upper.items()), own._replace(level=names[-1])]
 
 
 def _group_table(result: Rules, level: str, standing: Ints) -> _Table:

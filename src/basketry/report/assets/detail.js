@@ -50,18 +50,19 @@ function fourfold(table, rule) {
     heads(table.lhs[rule]).map(row));
 }
 
-/** A button for each other level, to the rules there that lie under or above this one. */
+/** Buttons to the rules that lie under or above this one: on other levels, or in its own table. */
 function drillButtons(table, rule) {
   const within = { lhs: table.lhs[rule], rhs: table.rhs[rule] };
-  return TABLES.filter((other) => other !== table).map((other) => {
+  return TABLES.filter((other) => other !== table || DATA.mixesLevels).map((other) => {
     const found = matchingRules(other, { ...noFilters(), within }).length;
     const way = TABLES.indexOf(other) > TABLES.indexOf(table) ? "Drill down" : "Roll up";
+    const name = other === table ? "With the rules above and below it" : `${way} to ${other.level}`;
     const onclick = () => {
       byId("detail").close();
       showTable(other, { within });
       byId("explore").scrollIntoView();
     };
-    return element("button", { disabled: !found, onclick }, `${way} to ${other.level}: ${counted(found, "rule")}`);
+    return element("button", { disabled: !found, onclick }, `${name}: ${counted(found, "rule")}`);
   });
 }
 
@@ -76,7 +77,7 @@ function showDetail(table, rule) {
     element("p", {}, `Both sides are in ${counted(table.count[rule], "basket")}. If they were unrelated, ` +
       `about ${expected < 10 ? twoDigits(expected) : whole(expected)} would be expected.`),
     element("p", { class: "note" }, figures.join(" · ")),
-    TABLES.length > 1 && element("div", { class: "actions" }, drillButtons(table, rule))));
+    element("div", { class: "actions" }, drillButtons(table, rule))));
   hideTip();
   dialog.showModal();
 }

@@ -1,8 +1,12 @@
 // Connects the controls to the views, and draws the page.
 
+const LEAST_WIDTH = 180;
 let waiting = false;
+let drawnWidth = 0;
 
 function drawPlots() {
+  drawnWidth = byId("explore").clientWidth;
+  if (drawnWidth < LEAST_WIDTH) return; // A notebook's frame can load before it has a size.
   drawNetwork();
   drawScatter(); // After the network, which sets its height.
   drawMatrix();
@@ -50,10 +54,7 @@ byId("detail").onclick = (event) => event.target === byId("detail") && event.tar
 if (state.table.count.length) {
   drawFindings();
   showTable(state.table);
-  let drawnWidth = byId("explore").clientWidth;
   new ResizeObserver(() => {
-    if (drawnWidth === byId("explore").clientWidth) return;
-    drawnWidth = byId("explore").clientWidth;
-    requestAnimationFrame(drawPlots);
+    if (drawnWidth !== byId("explore").clientWidth) requestAnimationFrame(drawPlots);
   }).observe(byId("explore"));
 }

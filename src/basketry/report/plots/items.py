@@ -9,7 +9,7 @@ from basketry.data.encoding import MISSING
 from basketry.data.model import Transactions
 from basketry.errors import BasketryError
 from basketry.report.plots.style import ACCENT, GREY, figure, portion, wrapped
-from basketry.report.tree import Tree
+from basketry.report.tree import Tree, purchases
 from basketry.results.basket_measures import all_items
 from basketry.results.patterns import Patterns
 
@@ -45,7 +45,7 @@ def item_frequency(source: Transactions | Patterns, n: int, by: str | None) -> A
 def hierarchy(source: Transactions | Patterns, n: int, by: str | None) -> Any:
     """A treemap. For a result, a box is darker the more of its patterns reach into it."""
     tx, tree = _baskets(source), Tree.of(source)
-    if tx.taxonomy is None or tree.counts is None:
+    if tx.taxonomy is None:
         raise BasketryError(
             "The hierarchy plot needs groups above the items. Read the baskets with taxonomy=."
         )
@@ -53,7 +53,7 @@ def hierarchy(source: Transactions | Patterns, n: int, by: str | None) -> Any:
     sizes = np.zeros(len(tree.labels), np.int64)
     sizes[tx.taxonomy.item_nodes[codes]] = tx.counts[codes]
     nodes = tree.with_groups(np.flatnonzero(sizes))
-    labels, counts = tree.labels.gather(nodes), tree.counts[nodes]
+    labels, counts = tree.labels.gather(nodes), tx.with_ancestors().counts[nodes]
     about = [_described(*node, tx.total) for node in zip(labels, counts, strict=True)]
     marker: dict[str, Any] = {}
     if isinstance(source, Patterns):
@@ -96,7 +96,7 @@ def _patterns_reaching(result: Patterns, tree: Tree) -> Any:
 
 
 def _baskets(source: Transactions | Patterns) -> Transactions:
-    tx = source if isinstance(source, Transactions) else source.data
+    tx = purchases(source)
     if tx is None:
         raise BasketryError(
             "This plot shows the baskets, which a loaded result lacks. Plot the baskets themselves."

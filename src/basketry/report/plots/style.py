@@ -8,7 +8,6 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from basketry.engine.columns import Ragged
 from basketry.printable import printable
 from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns
@@ -82,8 +81,8 @@ def descriptions(result: Patterns) -> list[str]:
     words = pl.Series([wrapped(w, 60, 4) for w in plain_labels(result.labels)], dtype=pl.String)
     lines = []
     for name in result.columns:
-        if isinstance(values := result.values(name), Ragged):
-            lines.append("→ " * (name == "rhs") + "<b>" + plain_lists(values, words) + "</b>")
+        if (sets := result.pattern_columns.get(name)) is not None:
+            lines.append("→ " * (name == "rhs") + "<b>" + plain_lists(sets, words) + "</b>")
         elif (column := result[name]).dtype.is_numeric():
             short = column.round_sig_figs(3) if column.dtype.is_float() else column
             lines.append(f"{name} " + short.cast(pl.String))
