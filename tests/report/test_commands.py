@@ -32,8 +32,10 @@ def test_a_report_of_baskets_holds_the_default_rules():
 
 def test_a_report_leaves_baskets_on_disk(monkeypatch):
     monkeypatch.setattr(opening, "LARGE_BYTES", 0)
-    tx = bk.transactions("data/sales.csv", basket="basket", item="product")
-    page = bk.rules(tx, min_count=20, projection="parallel").report()
+    monkeypatch.setattr(LargeFile, "bytes_to_load", 10**9)
+    Path("baskets.dat").write_text("1 2\n2 3 4\n" * 1000)
+    tx = bk.transactions("baskets.dat")
+    page = bk.rules(tx, min_count=20, memory_limit="200MB").report()
     assert "<dd>2,000</dd>" in page.html
     assert type(tx) is LargeFile
 

@@ -146,7 +146,7 @@ def test_results_that_have_levels_of_their_own(show, shop):
         )
     cross = bk.rules(shop, levels="cross", min_count=50, max_length=2)
     page = show(cross)
-    page.fill("#search", "tortilla salsa")
+    page.fill("#search", "buns beef")
     expect(page.locator("#matched")).to_contain_text("2 of")
     page.locator("#rules tbody tr").first.click()
     sides = page.locator("#detail .rule bdi").all_inner_texts()

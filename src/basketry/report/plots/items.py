@@ -67,7 +67,7 @@ def hierarchy(source: Transactions | Patterns, n: int, by: str | None) -> Any:
         }
         subset += f" Darker boxes are in more {source.noun}."
     names = [
-        wrapped(label, 14, 4) if is_item else wrapped(label, 40, 1)
+        wrapped(label, 16, 4) if is_item else wrapped(label, 40, 1)
         for label, is_item in zip(labels, sizes[nodes] > 0, strict=True)
     ]
     boxes = go.Treemap(
