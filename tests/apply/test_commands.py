@@ -39,7 +39,8 @@ def test_recommend(rows, capsys):
         found = rows(f"recommend {source} --to tea --to tee -k 2", "lhs", "rhs")
         assert found == [(["tea"], ["jam"]), ([], ["bread"])]
         assert "'tee' is not a known item" in rows.messages
-    assert len(rows(f"recommend {SALES} --model m.parquet -k 1", "basket")) == 40
+    found = rows(f"recommend {SALES} --model m.parquet -k 1", "basket", "rhs")
+    assert (len(found), found[:2]) == (40, [(["north0"], ["bread"]), (["south0"], ["jam"])])
     assert run(f"recommend {SALES} --evaluate -k 1 --holdout 0.5".split()) == 0
     assert "Hit rate at 1: 100.0%" in capsys.readouterr().out
 
@@ -100,7 +101,9 @@ def test_show_keeps_the_order_of_a_rule_list_and_ranks_gradients(rows, capsys):
     assert rows("show g.parquet --top 1", "ratio") == [(39.5 / 19.5,)]
     bk.RuleClassifier().fit([{"a"}] * 5 + [{"b"}] * 9 + [set()] * 9, [0] * 5 + [1] * 18).save("m")
     assert run(["show", "m", "--show", "1"]) == 0
-    assert "first 1 of 2." in capsys.readouterr().out
+    out = capsys.readouterr().out
+    assert "(--max-length 3)" in out
+    assert "These are the first 1 of 3. " in out
 
 
 @pytest.mark.parametrize(

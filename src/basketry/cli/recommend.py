@@ -1,7 +1,7 @@
 """`basketry recommend`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -11,6 +11,9 @@ from basketry.cli.models import Keeping
 from basketry.cli.options import Output, Reading, Running, given, read
 from basketry.cli.output import checked, deliver, stream_of
 from basketry.errors import BasketryError
+
+if TYPE_CHECKING:
+    from basketry.results.recommendations import Recommendations
 
 
 @Parameter(name="*", group=Group("Learning", sort_key=0))
@@ -78,9 +81,16 @@ def recommend(
         model.save(keeping.save)
         say(f"{model.rules.headline(len(model.rules))}, saved to {str(keeping.save)!r}")
     if to or asks_rows or not keeping.save:
-        for item in to or ():
-            if item not in model.rules.labels.cast(str):
-                say(f"{item!r} is not a known item, and is ignored.")
-        deliver(
-            stream_of(model.explain([to] if to else baskets, **given(k=k))), output, best_by=None
-        )
+        deliver(stream_of(_recommended(model, to, baskets, given(k=k))), output, best_by=None)
+
+
+def _recommended(
+    model: "bk.Recommender", to: list[str] | None, baskets: Any, keywords: dict[str, Any]
+) -> "Recommendations":
+    if not to:
+        found = model.explain(baskets, **keywords)
+        return found if baskets.ids is None else found.with_ids(baskets.ids)
+    for item in to:
+        if item not in model.rules.labels.cast(str):
+            say(f"{item!r} is not a known item, and is ignored.")
+    return model.explain([to], **keywords)

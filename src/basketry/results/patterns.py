@@ -328,7 +328,9 @@ class Patterns:
     def headline(self, rows: int) -> str:
         """One line on a search that found so many rows: their number, the total, the settings."""
         noun = self.noun.removesuffix("s") if rows == 1 else self.noun
-        used = (f"{name}={value!r}" for name, value in self.settings.items() if value is not None)
+        # A saved model keeps its own state among the settings.
+        shown = {**self.settings, "model": None}
+        used = (f"{name}={value!r}" for name, value in shown.items() if value is not None)
         settings = ", ".join(used)
         found = f"{rows:,} {noun} from {self.total:,} {self.counted}{'s' * (self.total != 1)}"
         return f"{found} ({settings})" if settings else found
