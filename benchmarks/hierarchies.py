@@ -3,7 +3,8 @@
 pyfim gets lists of integers that are already extended with ancestors, and that is not timed. Its
 faster method is taken. Its itemsets then go through a NumPy filter that drops those with an item
 and its own ancestor. basketry starts from the plain lists and the table of products, reads the
-taxonomy, and ends with a labelled Polars frame. The numbers of itemsets must agree.
+taxonomy, and ends with a labelled Polars frame. "Mining" leaves out the reading of the lists and
+the table, but still extends the baskets. The numbers of itemsets must agree.
 
 The pair rules of Complete Journey have one support for each level, and pyfim only mines the pairs
 at the lowest. The pairs that meet the supports are checked against its output, untimed. Everything
@@ -30,7 +31,7 @@ from benchmarks.timing import Timing, alternate, timed
 
 Clock = Callable[[], float]
 
-ITEMSET_JOBS = [("Groceries", 0.01), ("Groceries", 0.003), ("Journey", 0.02), ("Journey", 0.01)]
+ITEMSET_JOBS = [("Groceries", 0.01), ("Groceries", 0.003), ("Journey", 0.01), ("Journey", 0.003)]
 PAIR_SUPPORTS = [0.02, 0.005, 0.001, 0.0003]
 RUNNING = {"levels": "cross", "threads": 1, "progress": False}
 
@@ -110,20 +111,23 @@ def with_pyfim(shop: Shop, clock: Clock, **options: Any) -> tuple[Timing, list[t
     return min(timed(partial(mine, miner), clock) for miner in (fim.eclat, fim.fpgrowth)), found[0]
 
 
-def warm(call: Callable[[], Any], clock: Clock) -> Timing:
-    call()
-    return alternate(call, clock=clock)[0]
+def with_basketry(shop: Shop, mine: Callable[..., Any], clock: Clock) -> list[Timing]:
+    """The time from the lists, and from baskets that are already read."""
+    mine(tx := shop.read()).to_polars()
+    calls = lambda: mine(shop.read()).to_polars(), lambda: mine(tx).to_polars()
+    return alternate(*calls, clock=clock)
 
 
 def itemsets(name: str, shop: Shop, support: float, table: Table, clock: Clock) -> None:
     count = least_count(support, len(shop.baskets))
-    own = warm(lambda: bk.itemsets(shop.read(), min_count=count, **RUNNING).to_polars(), clock)
+    own, alone = with_basketry(shop, partial(bk.itemsets, min_count=count, **RUNNING), clock)
     mining, sets = with_pyfim(shop, clock, supp=-count)
     filtering = timed(partial(without_ancestors, shop, sets), clock)
     assert own.found == filtering.found, (own.found, filtering.found)
     peer = mining.seconds + filtering.seconds
-    times = map(seconds, (own.seconds, mining.seconds, filtering.seconds))
-    table.row(name, f"{support:.1%}", f"{own.found:,}", *times, ratio(peer / own.seconds))
+    times = map(seconds, (own.seconds, alone.seconds, mining.seconds, filtering.seconds))
+    leads = ratio(peer / own.seconds), ratio(peer / alone.seconds)
+    table.row(name, f"{support:.1%}", f"{own.found:,}", *times, *leads)
 
 
 def pair_rules(shop: Shop, clock: Clock) -> None:
@@ -133,17 +137,18 @@ def pair_rules(shop: Shop, clock: Clock) -> None:
     levels = shop.levels[np.array([row[0] for row in pairs])[valid]]
     pair_counts = np.array([row[1] for row in pairs])[valid]
     print(f"\nJourney's pair rules with min_interest=1.3. pyfim takes {seconds(mining.seconds)}.")
-    table = Table({"Supports": -23, "Rules": 9, "Kept": 9, "Time": 8, "Share of pyfim's": 6})
+    widths = {"Supports": -23, "Rules": 9, "Kept": 9, "Time": 8, "Mining": 8}
+    table = Table(widths | {"Share": 5, "Share, mining": 5})
     for supports in (PAIR_SUPPORTS, PAIR_SUPPORTS[-1:] * 4):
         options = {"min_support": supports, "max_length": 2, **RUNNING}
         n_rules = len(bk.rules(shop.read(), **options))
         least = np.array([least_count(support, len(shop.baskets)) for support in supports])
         assert n_rules == 2 * np.count_nonzero(pair_counts >= least[levels].min(axis=1))
-        mine = partial(bk.rules, min_interest=1.3, **options)
-        own = warm(lambda mine=mine: mine(shop.read()).to_polars(), clock)
+        runs = with_basketry(shop, partial(bk.rules, min_interest=1.3, **options), clock)
         shown = ", ".join(f"{100 * support:g}%" for support in dict.fromkeys(supports))
-        share = f"{own.seconds / mining.seconds:.0%}"
-        table.row(shown, f"{n_rules:,}", f"{own.found:,}", seconds(own.seconds), share)
+        times = [seconds(run.seconds) for run in runs]
+        shares = [f"{run.seconds / mining.seconds:.0%}" for run in runs]
+        table.row(shown, f"{n_rules:,}", f"{runs[0].found:,}", *times, *shares)
 
 
 def main() -> None:
@@ -156,8 +161,8 @@ def main() -> None:
     print("Targets: itemsets 5x pyfim and its filter; pair rules in 25% of pyfim's time for pairs.")
     shops = {name: load(name) for name in ("Groceries", "Journey")}
     if options.only != "pairs":
-        widths = {"Data": -9, "Support": 7, "Itemsets": 9, "Time": 8, "pyfim": 8, "Filter": 8}
-        table = Table(widths | {"Lead": 6})
+        widths = {"Data": -9, "Support": 7, "Itemsets": 9, "Time": 8, "Mining": 8}
+        table = Table(widths | {"pyfim": 8, "Filter": 8, "Lead": 6, "Lead, mining": 6})
         for name, support in ITEMSET_JOBS:
             itemsets(name, shops[name], support, table, clock)
     if options.only != "itemsets":

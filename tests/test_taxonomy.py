@@ -120,6 +120,21 @@ def test_labels_do_not_part_items_from_their_groups():
         assert parents_in(tx) == {"tea": ["10"], "ham": ["20"], "10": [], "20": []}
 
 
+def test_items_with_far_apart_numbers_find_their_rows():
+    products = pl.DataFrame({"id": [2**31 - 1, 5, 70_000_000, 5], "aisle": list("xyyy")})
+    tx = bk.transactions(
+        [[70_000_000, 5, 5], [2**31 - 1, 3]], attributes=products, taxonomy="aisle"
+    )
+    assert tx.item_counts() == {3: 1, 5: 1, 70_000_000: 1, 2**31 - 1: 1}
+    assert tx.attributes["aisle"].to_list() == [None, "y", "y", "x"]
+    assert tx.taxonomy.labels.to_list() == ["3", "5", "70000000", "2147483647", "x", "y"]
+
+
+def test_a_table_of_products_may_start_with_row_numbers():
+    tx = bk.transactions(SALES, attributes=PRODUCTS.with_row_index(), taxonomy="brand")
+    assert tx.at_level(1).item_counts()["Acme"] == 2
+
+
 def test_an_item_can_be_a_group():
     tx = bk.transactions([["milk"], ["skim"], ["skim", "milk"]], taxonomy={"skim": "milk"})
     assert tx.with_ancestors().item_counts() == {"milk": 3, "skim": 2}

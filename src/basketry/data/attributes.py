@@ -104,12 +104,23 @@ def with_attributes(tx: Transactions, options: Options) -> Transactions:
     return tx
 
 
+def item_keys(tx: Transactions) -> pl.Series:
+    """The items as their source spells them."""
+    return tx.labels if tx.keys is None else tx.keys
+
+
+def item_rows(tx: Transactions, keys: pl.Series) -> Ints:
+    """Where each item stands among the keys, by its own key or by its label if more match so."""
+    spellings = [tx.labels] if tx.keys is None else [tx.keys, tx.labels]
+    tidy = (tidied(own) if own.dtype == pl.String else own for own in spellings)
+    return max((positions_in(own, keys) for own in tidy), key=lambda at: (at != MISSING).sum())
+
+
 def _keyed_for(tx: Transactions, lines: Lines) -> Lines:
     """If the first column names no item, as with row numbers, one that names most goes first."""
-    spellings = [tidied(own.cast(pl.String)) for own in (tx.labels, tx.keys) if own is not None]
     for place, name in enumerate(lines.frame.columns):
         keys = as_labels(lines.coded(name).values)
-        n_named = max(int((positions_in(own, keys) >= 0).sum()) for own in spellings)
+        n_named = np.count_nonzero(item_rows(tx, keys) != MISSING)
         if place == 0 and n_named:
             break
         if 2 * n_named > len(tx.labels) and keys.dtype == pl.String:
@@ -156,19 +167,19 @@ def _matched(tx: Transactions, lines: Lines, decimal: str | None) -> list[pl.Ser
     key, *names = lines.frame.columns
     lines = lines.filter(lines.coded(key).codes != MISSING)
     keys = per_line(lines, key, as_labels(lines.coded(key).values))
-    frame = pl.DataFrame([keys, *(_typed(lines, name, decimal) for name in names)]).unique()
-    candidates = [tx.labels] if tx.keys is None else [tx.keys, tx.labels]
-    rows = max(
-        (positions_in(tidied(own.cast(pl.String)), frame[key]) for own in candidates),
-        key=lambda at: (at >= 0).sum(),
-    )
+    frame = pl.DataFrame([keys, *(_typed(lines, name, decimal) for name in names)])
+    has_repeats = keys.n_unique() < len(keys)
+    frame = frame.unique() if has_repeats else frame
+    rows = item_rows(tx, frame[key])
     if len(tx.labels) and len(keys) and (rows == MISSING).all():
         raise BasketryError(
             f"No item has a value for {listed(names)}: items look like "
-            f"{listed(candidates[0][:3].to_list())}, but the keys like {listed(keys[:3].to_list())}"
+            f"{listed(item_keys(tx)[:3].to_list())}, but the keys like {listed(keys[:3].to_list())}"
             ". In a table, put the items first or name their column like `item`."
         )
-    clashes = gather(frame[key], rows).filter(gather(frame[key].is_duplicated(), rows))
+    clashes = keys.clear()
+    if has_repeats:
+        clashes = gather(frame[key], rows).filter(gather(frame[key].is_duplicated(), rows))
     if len(clashes):
         raise BasketryError(
             f"The attributes have differing rows for item {clashes[0]!r}. Keep one, or aggregate "
@@ -198,7 +209,7 @@ def given_names(tx: Transactions, label: Any) -> pl.Series:
 
 def renamed(tx: Transactions, names: pl.Series) -> Transactions:
     """Show items by name. One with no name keeps its key, and equal names get theirs added."""
-    keys = tx.labels if tx.keys is None else tx.keys
+    keys = item_keys(tx)
     shown = keys.cast(pl.String)
     labels = as_labels(names).cast(pl.String).fill_null(shown)
     while (clashes := labels.is_duplicated()).any():

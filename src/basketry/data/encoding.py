@@ -167,6 +167,11 @@ def as_labels(values: pl.Series) -> pl.Series:
 
 def positions_in(wanted: pl.Series, keys: pl.Series) -> Ints:
     """Where each wanted value stands among the keys, or MISSING. 7 matches '7'."""
+    has_nulls = wanted.has_nulls() or keys.has_nulls()
+    if wanted.dtype == keys.dtype == pl.Int64 and len(keys) and not has_nulls:
+        order, numbers = keys.arg_sort().to_numpy().astype(np.int32), keys.to_numpy()
+        found = order[np.searchsorted(numbers[order], wanted.to_numpy(), side="right") - 1]
+        return np.where(numbers[found] == wanted.to_numpy(), found, np.int32(MISSING))
     both = factorize(pl.concat([keys.cast(pl.String), wanted.cast(pl.String)]))
     rows = np.full(len(both.values), MISSING, np.int32)
     rows[both.codes[: len(keys)]] = np.arange(len(keys))

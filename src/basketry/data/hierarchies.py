@@ -11,7 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from basketry.data.attributes import attribute_sources, read_keyed_table, with_columns
+from basketry.data.attributes import (
+    attribute_sources,
+    item_keys,
+    item_rows,
+    read_keyed_table,
+    with_columns,
+)
 from basketry.data.cells import per_line
 from basketry.data.encoding import MISSING, as_labels, gather, look_up, positions_in
 from basketry.data.files import explaining_faults
@@ -122,7 +128,7 @@ def _named(paths: list[pl.Series], tx: Transactions, suffix: str) -> list[pl.Ser
 
 def _pairs_of(tx: Transactions, source: Any, options: Options) -> _Pairs:
     if isinstance(source, str) and (digits := _DIGITS.fullmatch(source)):
-        return _digit_pairs(tx.labels if tx.keys is None else tx.keys, digits[1])
+        return _digit_pairs(item_keys(tx), digits[1])
     if isinstance(source, Mapping) or (hasattr(source, "iloc") and source.ndim == 1):
         pairs = list(source.items())
         for child, parent in pairs:
@@ -178,12 +184,10 @@ def _several_parents(child: Any, parents: list[Any]) -> BasketryError:
 def _paths_of(tx: Transactions, pairs: _Pairs, *, alone: bool) -> list[pl.Series]:
     """The names on each item's path by depth. In a hierarchy that stands `alone`, with its own."""
     names, parents = _forest(pairs)
-    keys = [tx.labels] if tx.keys is None else [tx.keys, tx.labels]
-    found = (positions_in(tidied(own.cast(pl.String)), names) for own in keys)
-    nodes = max(found, key=lambda at: (at != MISSING).sum())
+    keys, nodes = item_keys(tx), item_rows(tx, names)
     if len(nodes) and len(names) and (nodes == MISSING).all():
         raise BasketryError(
-            f"No item is in the taxonomy: items look like {listed(keys[0][:3].to_list())}, but its "
+            f"No item is in the taxonomy: items look like {listed(keys[:3].to_list())}, but its "
             f"children like {listed(pairs.children[:3].to_list())}. It maps child to parent."
         )
     if not alone and (sold := np.intersect1d(nodes[nodes != MISSING], parents)).size:
@@ -195,7 +199,7 @@ def _paths_of(tx: Transactions, pairs: _Pairs, *, alone: bool) -> list[pl.Series
     outside = np.flatnonzero(nodes == MISSING)
     nodes[outside] = len(names) + np.arange(len(outside))
     is_numeric = all(own.dtype.is_integer() for own in (tx.labels, *pairs))
-    names = pl.concat([names, keys[0].gather(outside).cast(pl.String)])
+    names = pl.concat([names, keys.gather(outside).cast(pl.String)])
     names = names.cast(tx.labels.dtype, strict=False) if is_numeric and tx.keys is None else names
     parents = np.append(parents, np.full(len(outside), MISSING, np.int32))
     chain = [nodes if alone else parents[nodes]]

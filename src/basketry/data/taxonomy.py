@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import MISSING, factorize, gather, order_labels
+from basketry.data.encoding import MISSING, factorize, gather, label_order
 from basketry.data.options import listed
 from basketry.data.tables import name_key
 from basketry.engine.columns import Ragged
@@ -74,15 +74,15 @@ class Taxonomy:
         return draft._in_order_of(labels)
 
     def _in_order_of(self, labels: pl.Series) -> Self:
-        codes, ordered = order_labels(labels)
-        order, new_code = np.argsort(codes), np.append(codes, np.int32(MISSING))
+        order, codes = label_order(labels), np.full(len(labels) + 1, MISSING, np.int32)
+        codes[order] = np.arange(len(order))
         return type(self)(
             self.levels,
             self.hierarchies,
-            ordered,
+            labels.gather(order).alias("item"),
             self.names.gather(order),
             self.node_levels[order],
-            np.ascontiguousarray(new_code[self.lineages[:, order]]),
+            np.ascontiguousarray(codes[self.lineages[:, order]]),
             codes[self.item_nodes],
         )
 
@@ -155,10 +155,12 @@ class Taxonomy:
         Items keep theirs. A group whose name is not its alone gets as much of its path as it needs,
         like `Fresh > Other`, or else its level, like `Other (brand)`.
         """
-        names, is_open = self.names.gather(nodes), ~self.is_item[nodes]
+        every_name, places = self.names.gather(nodes), np.flatnonzero(~self.is_item[nodes])
+        items = every_name.filter(self.is_item[nodes])
+        names, nodes = every_name.gather(places), nodes[places]
         parents = np.max([self._parents_in(own) for own in self.hierarchies], axis=0)
         above = parents[nodes]
-        while (clashes := is_open & names.is_duplicated().to_numpy()).any():
+        while (clashes := _clashes(names, items)).any():
             growing = np.flatnonzero(clashes & (above != MISSING))
             if len(growing):
                 longer = self.names.gather(above[growing]) + " > " + names.gather(growing)
@@ -170,7 +172,7 @@ class Taxonomy:
                 if longer.is_duplicated().any():  # Names that themselves look like paths.
                     longer += " " + pl.Series(growing).cast(pl.String)
             names = names.scatter(growing, longer)
-        return names
+        return every_name.scatter(places, names)
 
     def gaps(self) -> dict[str, int]:
         """How many items have no group at all, and how many others have none on each level."""
@@ -215,6 +217,12 @@ def integers_if_all(labels: pl.Series) -> pl.Series:
     return labels if numbers.has_nulls() else numbers
 
 
+def _clashes(groups: pl.Series, items: pl.Series) -> Ints:
+    """Which names of groups are not theirs alone. Only the groups are hashed: items are many."""
+    taken = items.filter(items.is_in(groups.implode()))
+    return (groups.is_duplicated() | groups.is_in(taken.implode())).to_numpy()
+
+
 def _number_nodes(
     paths: Sequence[pl.Series], hierarchies: Sequence[Sequence[int]]
 ) -> tuple[Ints, list[Ints], pl.Series]:
@@ -228,10 +236,12 @@ def _number_nodes(
     for level, column in enumerate(paths):
         own = next(levels for levels in hierarchies if level in levels)
         parents = by_item[list(own)].max(axis=0).astype(np.int64)
-        codes, values = factorize(column)
-        named = np.flatnonzero(codes != MISSING)
-        keys = parents[named] * len(values) + codes[named]
-        _, first, nodes = np.unique(keys, return_index=True, return_inverse=True)
+        named = np.flatnonzero(column.is_not_null().to_numpy())
+        first = nodes = np.arange(len(named))  # On the last level, each item is a node.
+        if level < len(paths) - 1:
+            codes, values = factorize(column)
+            keys = parents[named] * len(values) + codes[named]
+            _, first, nodes = np.unique(keys, return_index=True, return_inverse=True)
         by_item[level, named] = nodes + sum(map(len, firsts))
         firsts.append(named[first])
         names.append(column.gather(named[first]).cast(pl.String))

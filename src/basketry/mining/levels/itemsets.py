@@ -47,7 +47,9 @@ class LevelRequest:
                 f"kind={query.kind!r} with strategy='k_itemset' needs one threshold for each "
                 "level. For supports by item or group, use another strategy."
             )
-        empty = scope.shown_in(Itemsets(no_sets(len(tx.labels)), tx.labels, tx.total, data=tx))
+        no_rows = no_sets(len(tx.labels))
+        empty = Itemsets(no_rows, tx.labels, tx.total, data=tx, threads=resources.threads)
+        empty = scope.shown_in(empty)
         if where is None:
             return cls(scope, query, resources, method, empty)
         constraint, plan = Constraint.of(where, empty, tx, query.min_count), None

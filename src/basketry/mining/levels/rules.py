@@ -12,14 +12,14 @@ import numpy as np
 
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, take_rows
+from basketry.engine.columns import Chunk, Ragged, concat_chunks, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.levels.interest import Interest
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.scope import LEVEL, Scope
 from basketry.mining.levels.supports import per_level
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import RuleQuery, find_rules, frequent_family
+from basketry.mining.splitting import Family, RuleQuery, find_rules, frequent_family
 from basketry.query.thresholds import fraction, varies
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import Counts, confidence
@@ -88,9 +88,8 @@ class RuleScope:
             bars = self.confidences if stage.level is None else [self.confidences[stage.level]]
             own = replace(query, min_confidence=max(query.min_confidence, min(bars)))
             family = frequent_family(stage.finder, max(min_count, stage.min_count), own)
-            has_gaps = stage.finder.thresholds is not None or self.sets.supports.own.any()
-            if has_gaps:  # A rare item can make a set frequent though its subsets are not.
-                family = replace(family, fallback=stage.finder.tx)
+            if stage.finder.thresholds is not None or self.sets.supports.own.any():
+                family = _with_subsets(family, stage.finder.tx)
             with closing(find_rules(family, own, resources)) as chunks:
                 for chunk in chunks:
                     rules = self.sets.with_level(chunk, stage, [chunk["lhs"], chunk["rhs"]])
@@ -108,6 +107,17 @@ class RuleScope:
             settings = {**empty.settings, "level_min_confidences": self.confidences}
             empty = replace(empty, settings=settings)
         return empty if self.interest is None else self.interest.shown_in(empty)
+
+
+def _with_subsets(family: Family, tx: Transactions) -> Family:
+    """A rare item can make a set frequent though its subsets are not. Pairs lack only items."""
+    sets = family.sets["items"]
+    if sets.lengths.max(initial=0) > 2:
+        return replace(family, fallback=tx)
+    items = np.flatnonzero(np.bincount(sets.values))
+    singles = Ragged(np.arange(len(items) + 1), items.astype(sets.values.dtype))
+    whole = concat_chunks([family.sets, {"items": singles, "count": tx.counts[items]}])
+    return replace(family, sets=whole)
 
 
 def _checked_interest(sets: Scope, given: Any, keep_below: bool) -> Interest | None:
