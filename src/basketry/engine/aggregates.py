@@ -22,6 +22,7 @@ class Fold(IntEnum):
 
 
 _SUM, _MIN, _MAX, _RANGE, _TWICE_MEDIAN, _DISTINCT = map(int, Fold)
+_FAR = 2**63 - 1
 
 
 class _Lists(NamedTuple):
@@ -32,16 +33,44 @@ class _Lists(NamedTuple):
 def fold_lists(fold: Fold, values: Ints, parts: Sequence[Ragged]) -> Ints:
     """One int64 for each row. A row's list, never empty, is made of one or two parts."""
     first, *others = (_Lists(part.offsets, part.values) for part in parts)
+    second = others[0] if others else None
+    folded = np.empty(len(parts[0]), np.int64)
+    if fold < Fold.TWICE_MEDIAN:
+        _fold_in_passing(int(fold), values, first, second, folded)
+        return folded
     longest = sum(int(part.lengths.max(initial=0)) for part in parts)
     stamps = np.full(int(values.max(initial=0)) + 1 if fold is Fold.DISTINCT else 0, -1)
-    folded = np.empty(len(parts[0]), np.int64)
-    second = others[0] if others else None
-    _fold_lists(int(fold), values, first, second, np.zeros(longest + 1, np.int64), stamps, folded)
+    _fold_gathered(
+        int(fold), values, first, second, np.zeros(longest + 1, np.int64), stamps, folded
+    )
     return folded
 
 
 @kernel
-def _fold_lists(
+def _fold_in_passing(
+    fold: int, values: Ints, first: _Lists, second: _Lists | None, folded: Ints
+) -> None:
+    """The folds that need to see each value only once."""
+    for row in range(len(folded)):
+        total, least, most = _pass_over(values, first, row, 0, _FAR, -_FAR)
+        if second is not None:
+            total, least, most = _pass_over(values, second, row, total, least, most)
+        extreme = least if fold == _MIN else most if fold == _MAX else most - least
+        folded[row] = total if fold == _SUM else extreme
+
+
+@inline
+def _pass_over(
+    values: Ints, lists: _Lists, row: int, total: int, least: int, most: int
+) -> tuple[int, int, int]:
+    for code in lists.codes[lists.offsets[row] : lists.offsets[row + 1]]:
+        value = values[code]
+        total, least, most = total + value, min(least, value), max(most, value)
+    return total, least, most
+
+
+@kernel
+def _fold_gathered(
     fold: int,
     values: Ints,
     first: _Lists,
@@ -54,21 +83,11 @@ def _fold_lists(
         size = _gather(values, first, row, scratch, 0)
         if second is not None:
             size = _gather(values, second, row, scratch, size)
-        if fold == _SUM:
-            total = 0
-            for value in scratch[:size]:
-                total += value
-            folded[row] = total
-        elif fold == _TWICE_MEDIAN:
+        if fold == _TWICE_MEDIAN:
             _shell_sort(scratch[:size])
             folded[row] = scratch[(size - 1) // 2] + scratch[size // 2]
-        elif fold == _DISTINCT:
-            folded[row] = _count_groups(scratch[:size], stamps, row)
         else:
-            least = most = scratch[0]
-            for value in scratch[:size]:
-                least, most = min(least, value), max(most, value)
-            folded[row] = least if fold == _MIN else most if fold == _MAX else most - least
+            folded[row] = _count_groups(scratch[:size], stamps, row)
 
 
 @inline

@@ -57,7 +57,8 @@ def satisfied(condition: Condition, chunk: Chunk, measure_of: MeasureOf) -> Flag
     flags = np.empty(count_rows(chunk), np.bool_)
     for start in range(0, len(flags), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        flags[rows] = _Rows(take_rows(chunk, rows), measure_of).test(condition)
+        block = chunk if len(flags) <= _BLOCK else take_rows(chunk, rows)
+        flags[rows] = _Rows(block, measure_of).test(condition)
     return flags
 
 
@@ -119,10 +120,10 @@ class _Rows:
             return Ratios(fold_lists(_FOLDS[function], values, lists))
         if function == "median":
             return Ratios(fold_lists(Fold.TWICE_MEDIAN, values, lists), 2)
+        if function == "sum":
+            return Ratios(_sums(values, lists))
         lengths = reduce(np.add, (part.lengths for part in lists))
-        if function == "count":
-            return Ratios(lengths)
-        return Ratios(_sums(values, lists, magnitude(lengths)), lengths if function == "avg" else 1)
+        return Ratios(lengths) if function == "count" else Ratios(_sums(values, lists), lengths)
 
     def _lists(self, side: str) -> list[Ragged]:
         if side in self._chunk:
@@ -133,8 +134,10 @@ class _Rows:
         return [self._chunk[name].flattened() for name in SIDES]
 
 
-def _sums(values: Whole, lists: list[Ragged], longest: int) -> Whole:
-    if magnitude(values) * longest < SAFE:
+def _sums(values: Whole, lists: list[Ragged]) -> Whole:
+    largest = magnitude(values)
+    surely_fits = largest * sum(len(part.values) for part in lists) < SAFE
+    if surely_fits or largest * sum(magnitude(part.lengths) for part in lists) < SAFE:
         return fold_lists(Fold.SUM, values, lists)
     high, low = (fold_lists(Fold.SUM, half, lists) for half in np.divmod(values, 2**31))
     return times(high, 2**31) + low

@@ -47,6 +47,8 @@ def magnitude(whole: Whole) -> int:
 
 
 def times(left: Whole, right: Whole) -> Whole:
+    if isinstance(right, int) and right == 1:
+        return left
     if max(magnitude(left), 1) * max(magnitude(right), 1) >= SAFE:
         return _unbounded(left) * _unbounded(right)
     return left * right
