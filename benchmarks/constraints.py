@@ -111,10 +111,10 @@ ON_ITEMSETS = [
     on_items("convertible, mixed signs", "sum", "profit", ">", 300),
 ]
 ON_RULES = [
-    Constraint("one side", "rhs == {?}", [(1, "sum", "rhs", "number")], 0),
+    Constraint("one side", "rhs == {?}", [(1, "sum", "rhs", "number")], 27),
     Constraint(
         "two-variable",
-        "sum(lhs.price) < min(rhs.price) + ?",
+        "sum(lhs.price) - min(rhs.price) < ?",
         [(1, "sum", "lhs", "price"), (-1, "min", "rhs", "price")],
         0,
     ),
@@ -214,7 +214,7 @@ def among_billions(clock: Clock) -> None:
     print(f"\n{name} at min_count={min_count} has {n_sets:,} itemsets.")
     table = Table({"Class": -33, "where": -42, "Patterns": 11, "Time": 8})
     for test in ON_ITEMSETS + ON_RULES:
-        job = Job(name, min_count, 0.3 if test in ON_RULES else None)
+        job = Job(name, min_count, 0.0 if test in ON_RULES else None)
         where = test.where(100 * test.limit_among_billions)
         run = timed(partial(job.mine, tx, where), clock)
         table.row(test.nature, where, f"{run.found:,}", seconds(run.seconds))

@@ -25,7 +25,7 @@ def tx():
         ("sum(price) <= 30", "anti-monotone", "bounds each branch", "candidates"),
         ("range(price) <= 5", "anti-monotone", "bounds each branch", "candidates"),
         ("count(items) <= 2", "anti-monotone", "limits the length", None),
-        ("sum(price) >= 120", "monotone, data anti-monotone", "drops rows", "rows"),
+        ("sum(price) >= 190", "monotone, data anti-monotone", "drops rows", "rows"),
         ("sum(profit) <= -40", "convertible", "bounds each branch", "branches"),
         ("avg(price) >= 20", "convertible", "grows sets from 5 of", "branches"),
         ("median(price) >= 22", "convertible", "grows sets from 3 of", "branches"),

@@ -112,6 +112,8 @@ def test_sparse_searches_agree_with_filtering(sparse, kind, weighted):
     ]:
         found = bk.itemsets(sparse, min_count=4, kind=kind, where=where)
         assert itemset_table(found) == itemset_table(everything.filter(where)) != {}, where
+    explanation = bk.explain(sparse, min_count=4, kind=kind, where="sum(price) >= 260")
+    assert (explanation.parts[0].rows > 0) == (kind != "generators")
 
 
 def as_masks(result):

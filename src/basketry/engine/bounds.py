@@ -18,7 +18,6 @@ import numpy as np
 from basketry.engine.aggregates import Fold
 from basketry.engine.bits import WORD
 from basketry.engine.compiling import inline
-from basketry.engine.lanes import LANES, blend, load, splat, store
 from basketry.engine.spans import Ints, Records, record_type
 
 MOST_TERMS = 60
@@ -27,7 +26,7 @@ MOST_TERMS = 60
 # `low` is the fold of the path, and `high` that of the path with all candidates.
 _TERM = record_type("fold", "factor", "low", "high")
 TALLY = record_type("branches", "candidates", "rows", "sets")
-_SUM, _MAX, _DISTINCT = int(Fold.SUM), int(Fold.MAX), int(Fold.DISTINCT)
+SUM, MAX, DISTINCT = int(Fold.SUM), int(Fold.MAX), int(Fold.DISTINCT)
 
 
 class Term(NamedTuple):
@@ -118,13 +117,13 @@ def measure(gauges: Gauges, clause: int, path: Ints, n: int) -> None:
         term = gauges.terms[index]
         values, steps = gauges.values[index * gauges.pitch :], gauges.steps[index * gauges.pitch :]
         low = added = 0
-        if term.fold == _SUM:
+        if term.fold == SUM:
             for entry in path:
                 low += values[entry >> 32]
             for place, item in enumerate(items):
                 steps[place] = values[item]
                 added += values[item]
-        elif term.fold == _MAX:
+        elif term.fold == MAX:
             for entry in path:
                 low = max(low, values[entry >> 32])
             for place, item in enumerate(items):
@@ -162,7 +161,7 @@ def _measure_groups(
 
 
 @inline
-def _margins(gauges: Gauges, atom: int) -> tuple[int, int, int]:
+def margins(gauges: Gauges, atom: int) -> tuple[int, int, int]:
     """By how much an atom passes its limit: at worst, on the path alone, and at best."""
     own = -gauges.limits[atom]
     gains = losses = 0
@@ -179,7 +178,7 @@ def prospects(gauges: Gauges, clause: int) -> tuple[bool, bool, bool]:
     """Whether a measured clause is sure to hold, holds on the path alone, and can hold."""
     sure = now = possible = False
     for atom in range(gauges.clause_starts[clause], gauges.clause_starts[clause + 1]):
-        worst, own, best = _margins(gauges, atom)
+        worst, own, best = margins(gauges, atom)
         sure, now, possible = sure | (worst >= 0), now | (own >= 0), possible | (best >= 0)
     return sure, now, possible
 
@@ -193,77 +192,10 @@ def weigh_candidates(gauges: Gauges, clause: int, n: int) -> None:
         costs[:] = 0
         for index in range(gauges.atom_starts[atom], gauges.atom_starts[atom + 1]):
             term, steps = gauges.terms[index], gauges.steps[index * gauges.pitch :]
-            factor, is_distinct = term.factor, term.fold == _DISTINCT
+            factor, is_distinct = term.factor, term.fold == DISTINCT
             if factor < 0:
                 for place in range(n):
                     costs[place] -= factor * (min(steps[place], 1) if is_distinct else steps[place])
-        best = _margins(gauges, atom)[2]
+        best = margins(gauges, atom)[2]
         for place in range(n):
             verdicts[place] |= costs[place] <= best
-
-
-@inline
-def passing_cases(gauges: Gauges, clause: int, n: int, n_cases: int, with_losses: bool) -> int:
-    """A bit for each case: whether the measured clause holds on the path with its candidates.
-
-    Without losses: whether it can hold on the path with some of them.
-    """
-    totals, passing = gauges.totals, 0
-    for atom in range(gauges.clause_starts[clause], gauges.clause_starts[clause + 1]):
-        own = _margins(gauges, atom)[1]
-        for first in range(0, n_cases, LANES):
-            store(totals, first, splat(own))
-        for index in range(gauges.atom_starts[atom], gauges.atom_starts[atom + 1]):
-            if with_losses or gauges.terms[index].factor > 0:
-                _add_term(gauges, index, n, n_cases)
-        for first in range(0, n_cases, LANES):
-            passing |= (load(totals, first) >= 0) << first
-    return passing
-
-
-@inline
-def _add_term(gauges: Gauges, index: int, n: int, n_cases: int) -> None:
-    """Add to each case's total what its candidates add to one term."""
-    term, steps, cases = gauges.terms[index], gauges.steps[index * gauges.pitch :], gauges.cases
-    fold, factor = term.fold, term.factor
-    if fold == _DISTINCT:
-        cases = gauges.group_cases
-        cases[:n] = 0
-        for place in range(n):
-            if steps[place]:
-                cases[steps[place] - 1] |= gauges.cases[place]
-    for first in range(0, n_cases, LANES):
-        before = total = load(gauges.totals, first)
-        if fold == _MAX:
-            for place in range(n):
-                reached = before + factor * steps[place]
-                further = total < reached if factor > 0 else total > reached
-                total = blend(cases[place] >> first & further, reached, total)
-        else:
-            for place in range(n):
-                step = factor if fold == _DISTINCT else factor * steps[place]
-                total = blend(cases[place] >> first, total + step, total)
-        store(gauges.totals, first, total)
-
-
-@inline
-def can_mend(gauges: Gauges, clause: int, row: Ints) -> bool:
-    """Whether the measured clause can hold on the path with some of the row's candidates.
-
-    Each candidate of a new group is taken for a group of its own.
-    """
-    hopeful = False
-    for atom in range(gauges.clause_starts[clause], gauges.clause_starts[clause + 1]):
-        margin = -gauges.limits[atom]
-        for index in range(gauges.atom_starts[atom], gauges.atom_starts[atom + 1]):
-            term, steps = gauges.terms[index], gauges.steps[index * gauges.pitch :]
-            total = most = n_steps = 0
-            if term.factor > 0:
-                for column in row:
-                    place = gauges.places[column]
-                    step = steps[max(place - 1, 0)] * (place > 0)
-                    total, most, n_steps = total + step, max(most, step), n_steps + (step > 0)
-            added = total if term.fold == _SUM else most if term.fold == _MAX else n_steps
-            margin += term.factor * (term.low + added)
-        hopeful |= margin >= 0
-    return hopeful

@@ -10,12 +10,11 @@ maximal, stay true. Other sets may be miscounted, and are never reported. Genera
 the counts of such subsets, so their search drops no rows.
 """
 
-from basketry.engine.bits import WORD, lowest_bit, popcount
+from basketry.engine.bits import WORD, lowest_bit, popcount, shift_right
+from basketry.engine.bound_cases import can_mend, passing_cases, usual_row_can_mend
 from basketry.engine.bounds import (
     Gauges,
-    can_mend,
     measure,
-    passing_cases,
     prospects,
     weigh_candidates,
 )
@@ -37,14 +36,14 @@ from basketry.engine.lanes import LANES, load
 from basketry.engine.spans import Ints
 
 # With fewer candidates, searching the subtree is quicker than weighing its rows.
-_FEWEST_FOR_ROWS = 10
-# Lists are weighed again unless a round keeps more than this many for each that it drops.
-_KEPT_PER_DROPPED = 4
+_FEWEST_FOR_ROWS = 14
+# Rows are weighed again only if that took away one candidate in this many.
+_WORTH_REPEATING = 4
 
 
 @inline
 def prune_node(goal: Goal, gauges: Gauges, stack: Stack, node: Node, scratch: Scratch) -> bool:
-    """Drop candidates and rows in turn until neither changes. False if no set here can pass."""
+    """Drop candidates and rows in turn. False if no set here can pass."""
     parent = stack.frames[node.depth]
     items, path = column_items(stack.arena, parent), stack.path[: node.length]
     drops_rows = goal.kind != GENERATORS
@@ -66,13 +65,26 @@ def prune_node(goal: Goal, gauges: Gauges, stack: Stack, node: Node, scratch: Sc
                 node.unsettled &= ~(1 << clause)
             else:
                 _drop_candidates(goal, gauges, clause, node, scratch)
-        if node.failing and drops_rows and node.n_chosen == n_before >= _FEWEST_FOR_ROWS:
+        is_ripe = drops_rows and node.n_chosen == n_before >= _FEWEST_FOR_ROWS
+        if is_ripe and _usual_row_is_hopeless(gauges, node, scratch):
             if parent.form == AS_TABLE:
                 _drop_table_rows(gauges, stack.arena, parent, node, scratch)
             else:
-                drops_rows = _drop_picked_rows(goal, gauges, parent.n_columns, node, scratch)
+                _drop_picked_rows(goal, gauges, parent.n_columns, node, scratch)
             _drop_infrequent(goal, gauges, node, scratch)
+            drops_rows = _WORTH_REPEATING * (n_before - node.n_chosen) >= n_before
     return True
+
+
+@inline
+def _usual_row_is_hopeless(gauges: Gauges, node: Node, scratch: Scratch) -> bool:
+    """Otherwise too few rows would go to repay weighing them all."""
+    chosen, clauses = scratch.chosen[: node.n_chosen], node.failing
+    while clauses and usual_row_can_mend(
+        gauges, lowest_bit(clauses), chosen, scratch.counts, node.count
+    ):
+        clauses &= clauses - 1
+    return bool(clauses != 0)
 
 
 @inline
@@ -108,7 +120,7 @@ def _drop_table_rows(
         while clauses:
             clause = lowest_bit(clauses)
             clauses &= clauses - 1
-            hopeless = rows & ~passing_cases(gauges, clause, len(chosen), WORD, False)
+            hopeless = rows & ~passing_cases(gauges, clause, len(chosen), rows, False)
             gauges.tallies[clause].rows += popcount(hopeless) << shift
             rows ^= hopeless
         scratch.live_starts[n_live], scratch.live_shifts[n_live] = start, shift
@@ -127,8 +139,8 @@ def _drop_table_rows(
 @inline
 def _drop_picked_rows(
     goal: Goal, gauges: Gauges, end_mark: int, node: Node, scratch: Scratch
-) -> bool:
-    """The same for rows that are lists. Returns whether so many went that another round may pay."""
+) -> None:
+    """The same for rows that are held as lists."""
     picked, chosen = scratch.picked, scratch.chosen[: node.n_chosen]
     for place, column in enumerate(chosen):
         gauges.places[column] = place + 1
@@ -156,7 +168,6 @@ def _drop_picked_rows(
         gauges.places[column] = 0
     node.effort += 30 * node.n_rows + 6 * start
     node.n_rows -= n_dropped
-    return bool(_KEPT_PER_DROPPED * n_dropped >= node.n_rows)
 
 
 @inline
@@ -183,7 +194,7 @@ def keep_passing(gauges: Gauges, path: Ints, node: Node, scratch: Scratch) -> No
         for first in range(0, node.n_found, WORD):
             n_cases = min(node.n_found - first, WORD)
             _transpose(scratch.found[first:], n_cases, gauges.cases[:n])
-            passing = passing_cases(gauges, clause, n, n_cases, True)
+            passing = passing_cases(gauges, clause, n, shift_right(-1, WORD - n_cases), True)
             for case in range(n_cases):
                 scratch.found[n_left] = scratch.found[first + case]
                 scratch.found_counts[n_left] = scratch.found_counts[first + case]
