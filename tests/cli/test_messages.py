@@ -1,5 +1,6 @@
 import pytest
 
+from basketry.cli.commands import COMMANDS, application, keywords
 from basketry.cli.messages import as_flags
 
 
@@ -37,3 +38,10 @@ def test_keywords_become_flags(python, command):
 )
 def test_other_text_is_left_alone(message):
     assert as_flags(message) == message
+
+
+def test_the_keywords_are_the_flags_of_the_parser():
+    arguments = [a for name in COMMANDS for a in application()[name].assemble_argument_collection()]
+    flags = {flag for argument in arguments for flag in argument.names if flag.startswith("--")}
+    named = {f"--{keyword.replace('_', '-')}" for keyword in keywords()}
+    assert named == {flag for flag in flags if not flag.startswith(("--no-", "--empty-"))}
