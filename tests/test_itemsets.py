@@ -10,7 +10,7 @@ import pytest
 
 import basketry as bk
 from basketry.engine import merging
-from basketry.engine.itemsets import search
+from basketry.engine.itemsets import arrays, search
 from basketry.mining import generators, top_itemsets
 from tests import oracle
 from tests.conftest import (
@@ -57,7 +57,7 @@ def tiny_steps(monkeypatch):
     monkeypatch.setattr(search, "_STEP_CYCLES", 300)
     monkeypatch.setattr(search, "_STEP_PATTERNS", 4)
     monkeypatch.setattr(search, "_STEP_CODES", 32)
-    monkeypatch.setattr(search, "_FIRST_ARENA", 16)
+    monkeypatch.setattr(arrays, "_FIRST_ARENA", 16)
 
 
 @pytest.mark.kernels

@@ -5,20 +5,26 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from basketry.engine.bits import WORD
 from basketry.engine.bounds import Bounds, Gauges
 from basketry.engine.columns import Chunk, Ragged, code_type
 from basketry.engine.itemsets import state
+from basketry.engine.itemsets.arrays import (
+    copy_stack,
+    first_stack,
+    grown,
+    new_output,
+    new_root_store,
+    new_scratch,
+    with_end_marks,
+)
 from basketry.engine.itemsets.frames import COLUMN_BITS
-from basketry.engine.itemsets.output import TAG_BITS
 from basketry.engine.itemsets.relatives import Lineage, new_lineage
 from basketry.engine.itemsets.state import Goal, Output, Scratch, Source, Stack
-from basketry.engine.itemsets.walk import NO_ITEM, walk
-from basketry.engine.lanes import LANES, PADDING
+from basketry.engine.itemsets.walk import walk
 from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError, TooManyPatterns
@@ -39,7 +45,6 @@ _STEP_PATTERNS = 1 << 14
 _STEP_CODES = 1 << 17
 # The root is visited in one step, which for more entries than this would keep Ctrl-C waiting.
 _QUICK_ENTRIES = 10_000_000
-_FIRST_ARENA = 1 << 15
 _MAX_ENTRIES = 2**31 - 2**8
 _MAX_COUNT = 2**63 - 1
 
@@ -117,11 +122,10 @@ class ItemsetSearch:
         self._source, total = _source_rows(projection)
         longest = int(np.diff(self._source.offsets).max(initial=0)) + len(projection.prefix)
         self._goal = _goal(projection, query, longest, len(self._source.run_ends), tally)
-        self._stack = _first_stack(projection, total, longest, len(self._source.entries))
-        # Enough for the whole input. Pages that stay untouched cost nothing.
-        self._root_store = np.empty(
-            2 * _with_end_marks(self._source) + n_items + 2 * WORD, np.int32
-        )
+        self._stack = first_stack(self._source, total, n_items, projection.prefix, longest)
+        if projection.bounds is not None:
+            self._stack.frames[0]["unsettled"] = projection.bounds.every_clause
+        self._root_store = new_root_store(self._source, n_items)
         self._nodes = np.zeros(1, state.NODE)
         self._longest = longest
         self._work_space: _WorkSpace | None = None
@@ -155,7 +159,7 @@ class ItemsetSearch:
             if end - first > (depth == top):
                 later = copy.copy(self)
                 spare, later._work_space = self._spares.pop() if self._spares else (None, None)
-                later._stack = _copy_stack(self._stack, depth, spare)
+                later._stack = copy_stack(self._stack, depth, spare)
                 later._nodes = np.zeros(1, state.NODE)
                 later._nodes[0]["depth"] = depth
                 middle = (first + end) // 2
@@ -182,22 +186,11 @@ class ItemsetSearch:
         return remaining
 
     def _new_work_space(self) -> _WorkSpace:
-        by_column = self._n_items + self._longest + state.MAX_BLOCK + 2 * PADDING
-        by_word = len(self._source.offsets) // WORD + 2 * WORD
-        sizes = dict.fromkeys(Scratch._fields, by_column)
-        sizes |= {name: by_word for name in sizes if name.startswith("live_") or "_rows" in name}
-        sizes |= dict.fromkeys(("found", "found_counts"), (1 << state.MAX_BLOCK) + PADDING)
-        arrays = {name: np.empty(size, np.int64) for name, size in sizes.items()}
-        arrays["sums"][:] = 0
-        arrays["picked"] = np.empty(_with_end_marks(self._source) + PADDING, np.int32)
-        arrays["run_ends"] = np.zeros(self._goal.n_runs + 1, np.int64)
-        for name in ("sorted_items", "sorted_tags"):
-            arrays[name] = arrays[name].view(np.int32)
         tally = np.zeros(self._goal.tally_rows * (self._longest + 1), np.int64)
         projection, bounds = self._projection, self._projection.bounds
         return _WorkSpace(
-            Scratch(**arrays),
-            _new_output(_STEP_PATTERNS, _STEP_CODES, tally),
+            new_scratch(self._source, self._n_items, self._longest),
+            new_output(_STEP_PATTERNS, _STEP_CODES, tally),
             None if bounds is None else bounds.new_gauges(),
             new_lineage(projection.ancestors, projection.thresholds, self._goal.tiers),
         )
@@ -211,13 +204,13 @@ class ItemsetSearch:
                 "min_count, set max_length, or raise memory_limit."
             )
         if node["arena_needed"] > len(stack.arena):
-            self._stack = stack._replace(arena=_grown(stack.arena, 2 * node["arena_needed"]))
+            self._stack = stack._replace(arena=grown(stack.arena, 2 * node["arena_needed"]))
         elif node["depth"] > 0 and node["store_needed"] > len(stack.store):
-            self._stack = stack._replace(store=_grown(stack.store, 2 * node["store_needed"]))
+            self._stack = stack._replace(store=grown(stack.store, 2 * node["store_needed"]))
         n_patterns, n_codes = node["patterns_needed"], node["codes_needed"]
         if n_patterns > len(output.counts) or n_codes > len(output.codes):
             sizes = max(n_patterns, len(output.counts)), max(n_codes, len(output.codes))
-            self._work_space = space._replace(output=_new_output(*sizes, output.tally))
+            self._work_space = space._replace(output=new_output(*sizes, output.tally))
 
     def _take_sets(self, output: Output) -> Chunk | None:
         if not (n_patterns := self._nodes[0]["n_patterns"]):
@@ -280,63 +273,10 @@ def _source_rows(projection: Projection) -> tuple[Source, int]:
         runs = [np.flatnonzero(weights >> bit & 1) for bit in range(max(n_bits, 1))]
         total, rows, run_lengths = int(weights.sum()), rows[np.concatenate(runs)], [*map(len, runs)]
     source = Source(rows.offsets, rows.values, np.cumsum(run_lengths))
-    if _with_end_marks(source) > _MAX_ENTRIES or n_items >= 1 << COLUMN_BITS:
+    if with_end_marks(source) > _MAX_ENTRIES or n_items >= 1 << COLUMN_BITS:
         raise BasketryError(
             f"One search takes up to {_MAX_ENTRIES:,} baskets and purchases together, of "
             f"{(1 << COLUMN_BITS) - 1:,} different items. This data has "
-            f"{_with_end_marks(source):,}, of {n_items:,}."
+            f"{with_end_marks(source):,}, of {n_items:,}."
         )
     return source, total
-
-
-def _with_end_marks(source: Source) -> int:
-    return len(source.entries) + len(source.offsets) - 1
-
-
-def _first_stack(projection: Projection, total: int, longest: int, n_entries: int) -> Stack:
-    n_items, prefix = projection.n_items, projection.prefix
-    stride = (n_items // LANES + 1) * LANES
-    arena = _aligned(_FIRST_ARENA + 8 * stride + n_entries // 2, np.int64)
-    arena[:n_items] = np.arange(n_items)
-    arena[n_items], arena[stride + n_items] = NO_ITEM, total
-    frames = np.zeros(longest + 3, state.FRAME)
-    fields = {"length": len(prefix), "n_columns": n_items, "stride": stride}
-    fields |= {"next_child": n_items, "end_child": n_items + 1, "arena_end": 2 * stride}
-    fields["unsettled"] = 0 if projection.bounds is None else projection.bounds.every_clause
-    for name, value in fields.items():
-        frames[0][name] = value
-    path = np.empty(longest + state.MAX_BLOCK, np.int64)
-    path[: len(prefix)] = [item << TAG_BITS for item in prefix]
-    return Stack(frames, path, arena, np.empty(_FIRST_ARENA, np.int32))
-
-
-def _copy_stack(stack: Stack, depth: int, spare: Stack | None) -> Stack:
-    """A copy of the frames up to `depth`, in the arena of a finished piece if that has room."""
-    frame = stack.frames[depth]
-    end, root_end = frame["arena_end"], stack.frames[1]["arena_end"]
-    if spare is not None and len(spare.arena) >= end:
-        arena = spare.arena
-        arena[root_end:end] = stack.arena[root_end:end]
-    else:
-        arena = _grown(stack.arena[:end], 2 * end + _FIRST_ARENA)
-    store = stack.store[: frame["store_end"] if depth > 1 else 0]
-    store = _grown(store, 2 * len(store) + _FIRST_ARENA)
-    return Stack(stack.frames.copy(), stack.path.copy(), arena, store)
-
-
-def _new_output(n_patterns: int, n_codes: int, tally: Ints) -> Output:
-    offsets = np.empty(n_patterns + 1, np.int64)
-    offsets[0] = 0
-    return Output(offsets, np.empty(n_codes, np.int32), np.empty(n_patterns, np.int64), tally)
-
-
-def _grown(array: Ints, size: int) -> Ints:
-    grown = _aligned(size, array.dtype)
-    grown[: len(array)] = array
-    return grown
-
-
-def _aligned(size: int, dtype: Any) -> Ints:
-    """An array that starts on a cache line, so that no vector of a table straddles two."""
-    padded = np.empty(size + PADDING, dtype)
-    return padded[-padded.ctypes.data % 64 // padded.itemsize :][:size]
