@@ -51,7 +51,9 @@ def _merged(
     rows: Ragged, weights: Ints | None, n_items: int, most: int
 ) -> tuple[Ragged, Ints] | None:
     distinct = _Distinct(
-        *np.zeros((3, most), np.int64),
+        rows=np.empty(most, np.int64),
+        keys=np.empty(most, np.int64),
+        weights=np.zeros(most, np.int64),
         slots=np.zeros(2 << most.bit_length(), np.int32),
         item_keys=random_keys(n_items, 0),
         holders=np.full(n_items, -1),
