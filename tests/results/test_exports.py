@@ -128,7 +128,10 @@ def test_pmml_refuses_a_label_that_xml_would_change(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("java"), reason="pypmml needs Java, which is not on PATH")
 def test_another_reader_scores_as_the_rules_do(rules, tmp_path):
-    """pypmml ranks in the opposite of the stated order, so it is also asked for every rank."""
+    """pypmml ranks in the opposite of the stated order, so it is given the opposite.
+
+    It is also asked for every rank, which shows all the rules that fire.
+    """
     from pypmml import Model
 
     rules = rules.filter("count >= 7")
@@ -139,7 +142,7 @@ def test_another_reader_scores_as_the_rules_do(rules, tmp_path):
         'algorithm="exclusiveRecommendation"/>'
         for n in range(150)
     )
-    text = (tmp_path / "r.pmml").read_text(encoding="utf-8")
+    text = (tmp_path / "r.pmml").read_text(encoding="utf-8").replace("descending", "ascending")
     model = Model.fromString(text.replace("</Output>", f"{every_rank}</Output>"))
     try:
         for number in range(20):
@@ -154,8 +157,8 @@ def test_another_reader_scores_as_the_rules_do(rules, tmp_path):
                 if set(rule["lhs"]) <= basket and set(rule["rhs"]) - basket
             }
             assert {scores.get(f"all_{n}") for n in range(150)} - {None} == set(fired)
-            for rank in (1, 2, 3):
-                assert scores[f"confidence_{rank}"] == fired[scores[f"ruleId_{rank}"]]
+            for rank, best in enumerate(sorted(fired.values(), reverse=True)[:3], start=1):
+                assert scores[f"confidence_{rank}"] == fired[scores[f"ruleId_{rank}"]] == best
     finally:
         Model.close()
 

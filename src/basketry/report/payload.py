@@ -78,7 +78,7 @@ def _group_table(result: Rules, level: str, standing: Ints) -> _Table:
     shown, ranking = ranked(found, _MOST_GROUP_RULES, None)
     which = "All" if len(shown) == len(found) else f"The best {len(shown):,}"
     remark = (
-        f"{which} rules from one {level} to another that hold in {least:,} baskets or more, "
+        f"{which} rules from one {level.replace('_', ' ')} to another that hold in {least:,} baskets or more, "
         f"ranked by {ranking}."
     )
     return _Table(level, shown, groups.labels.to_numpy(), remark)
@@ -93,7 +93,7 @@ def _columns(table: _Table, kept: Ints) -> dict[str, Any]:
 
     extra = (rules[name] for name in rules.columns if name not in Rules.standard_columns)
     return {
-        "level": table.level,
+        "level": table.level.replace("_", " "),
         "remark": table.remark,
         **{name: side(rules.chunk[name]) for name in _SIDES},
         **{name: rules.chunk[name].tolist() for name in _COUNTS},

@@ -69,21 +69,37 @@ function drawPicker() {
   const parents = new Set(DATA.parents.filter((_, node) => tally[node]));
   const focused = document.activeElement.id;
   const row = (node) =>
-    element("li", { style: `--share:${tally[node] / most}` },
-      element("label", {},
+    element(
+      "li",
+      { style: `--share:${tally[node] / most}` },
+      element(
+        "label",
+        {},
         element("input", {
-          id: `pick-${node}`, type: "checkbox", checked: state.picks.has(node),
+          id: `pick-${node}`,
+          type: "checkbox",
+          checked: state.picks.has(node),
           onchange: () => togglePick(node),
         }),
         element("bdi", {}, DATA.labels[node]),
-        element("small", {}, whole(tally[node]))),
-      parents.has(node) && !state.words.length &&
-        element("button", { "aria-label": `Open ${DATA.labels[node]}`, onclick: () => openGroup(node) }, "›"));
+        element("small", {}, whole(tally[node])),
+      ),
+      parents.has(node) &&
+        !state.words.length &&
+        element(
+          "button",
+          { "aria-label": `Open ${DATA.labels[node]}`, onclick: () => openGroup(node) },
+          "›",
+        ),
+    );
   byId("picker").replaceChildren(...nodes.slice(0, PICKER_ROWS).map(row));
   if (focused.startsWith("pick-")) byId(focused)?.focus();
-  byId("picker-note").textContent = nodes.length > PICKER_ROWS
-    ? `The first ${PICKER_ROWS} of ${whole(nodes.length)}. Search for others.`
-    : nodes.length ? "" : "Nothing here is in a matching rule.";
+  byId("picker-note").textContent =
+    nodes.length > PICKER_ROWS
+      ? `The first ${PICKER_ROWS} of ${whole(nodes.length)}. Search for others.`
+      : nodes.length
+        ? ""
+        : "Nothing here is in a matching rule.";
   drawCrumbs();
 }
 
@@ -95,19 +111,31 @@ function openGroup(node) {
 function drawCrumbs() {
   const isInside = state.openGroup >= 0 && !state.words.length;
   const path = isInside ? [-1, ...[...LINEAGES[state.openGroup]].reverse()] : [];
-  const crumb = (node) => node === state.openGroup
-    ? [element("bdi", {}, DATA.labels[node])]
-    : [element("button", { class: "link", onclick: () => openGroup(node) }, DATA.labels[node] ?? "All"), " › "];
+  const crumb = (node) =>
+    node === state.openGroup
+      ? [element("bdi", {}, DATA.labels[node])]
+      : [
+          element(
+            "button",
+            { class: "link", onclick: () => openGroup(node) },
+            DATA.labels[node] ?? "All",
+          ),
+          " › ",
+        ];
   byId("crumbs").replaceChildren(...path.flatMap(crumb));
 }
 
 function drawStatus() {
   const { table, matching, picks, within } = state;
   const level = (one) =>
-    element("button", {
-      "aria-pressed": String(one === table),
-      onclick: () => showTable(one, { picks, within, words: state.words }),
-    }, one.level);
+    element(
+      "button",
+      {
+        "aria-pressed": String(one === table),
+        onclick: () => showTable(one, { picks, within, words: state.words }),
+      },
+      one.level,
+    );
   byId("levels").replaceChildren(...TABLES.map(level));
   byId("levels").hidden = TABLES.length === 1;
   const all = counted(table.count.length, "rule");
@@ -116,9 +144,12 @@ function drawStatus() {
   byId("remark").textContent = table.remark;
   byId("reset").hidden = isAll && !picks.size && !within;
   const chips = [...picks].map(([node, side]) =>
-    chip(DATA.labels[node], () => picks.delete(node), sideChoice(node, side)));
+    chip(DATA.labels[node], () => picks.delete(node), sideChoice(node, side)),
+  );
   if (within) {
-    chips.push(chip(SIDES.map((side) => sideText(within[side])).join(" → "), () => (state.within = null)));
+    chips.push(
+      chip(SIDES.map((side) => sideText(within[side])).join(" → "), () => (state.within = null)),
+    );
   }
   byId("chips").replaceChildren(...chips);
 }
@@ -128,8 +159,13 @@ function chip(text, remove, choice) {
     remove();
     refresh();
   };
-  return element("span", { class: "chip" }, element("bdi", {}, text), choice,
-    element("button", { class: "link", "aria-label": `Remove ${text}`, onclick }, "✕"));
+  return element(
+    "span",
+    { class: "chip" },
+    element("bdi", {}, text),
+    choice,
+    element("button", { class: "link", "aria-label": `Remove ${text}`, onclick }, "✕"),
+  );
 }
 
 function sideChoice(node, side) {
@@ -138,5 +174,9 @@ function sideChoice(node, side) {
     refresh();
   };
   const option = ([value, name]) => element("option", { value, selected: value === side }, name);
-  return element("select", { "aria-label": "Side", onchange }, Object.entries(SIDE_NAMES).map(option));
+  return element(
+    "select",
+    { "aria-label": "Side", onchange },
+    Object.entries(SIDE_NAMES).map(option),
+  );
 }

@@ -30,11 +30,13 @@ function percent(share) {
   return `${share && share < 0.1 ? bothDigits(share * 100) : whole(share * 100)}%`;
 }
 
-const times = (lift) => `${lift >= 100 ? whole(lift) : lift >= 2 ? oneDecimal(lift) : lift.toFixed(2)}×`;
+const times = (lift) =>
+  `${lift >= 100 ? whole(lift) : lift >= 2 ? oneDecimal(lift) : lift.toFixed(2)}×`;
 
 /** The least and greatest of the positive, finite values. */
 function extent(values) {
-  let low = Infinity, high = 0;
+  let low = Infinity,
+    high = 0;
   for (const value of values) {
     if (value > 0 && value < low) low = value;
     if (value > high && value < Infinity) high = value;

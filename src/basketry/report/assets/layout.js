@@ -88,7 +88,8 @@ function separate(boxes, width) {
     for (const [at, a] of boxes.entries()) {
       for (const b of boxes.slice(0, at)) moved = pushApart(a, b, round < 40) || moved;
     }
-    for (const box of boxes) box.x = Math.max((box.w - width) / 2, Math.min((width - box.w) / 2, box.x));
+    for (const box of boxes)
+      box.x = Math.max((box.w - width) / 2, Math.min((width - box.w) / 2, box.x));
   }
 }
 

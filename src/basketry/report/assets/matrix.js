@@ -14,7 +14,8 @@ function commonest(rules, side) {
 function drawMatrix() {
   const { table, matching } = state;
   const lefts = commonest(matching, "lhs");
-  const holding = (rules, side, nodes) => rules.filter((rule) => table[side][rule].some((n) => nodes.includes(n)));
+  const holding = (rules, side, nodes) =>
+    rules.filter((rule) => table[side][rule].some((n) => nodes.includes(n)));
   const inRows = holding(matching, "lhs", lefts.slice(0, MATRIX_ROWS));
   const room = Math.max(5, Math.floor((byId("matrix").clientWidth - 250) / 48));
   const columns = commonest(inRows, "rhs").slice(0, room);
@@ -27,16 +28,35 @@ function drawMatrix() {
     }
   }
   const most = extent(rows.flatMap((row) => columns.map((c) => cells.get(row).get(c).length)))[1];
-  const name = (node) => element("th", { title: DATA.labels[node] }, element("bdi", {}, DATA.labels[node]));
-  const cell = (left, right) => element("td", {}, matrixDot(left, right, cells.get(left).get(right), most));
+  const name = (node) =>
+    element("th", { title: DATA.labels[node] }, element("bdi", {}, DATA.labels[node]));
+  const cell = (left, right) =>
+    element("td", {}, matrixDot(left, right, cells.get(left).get(right), most));
   const corner = element("th", { class: "note" }, rows.length > 0 && "With this ↓ also that →");
-  byId("matrix").replaceChildren(element("table", {},
-    element("thead", {}, element("tr", {}, corner, columns.map(name))),
-    element("tbody", {}, rows.map((row) => element("tr", {}, name(row), columns.map((c) => cell(row, c)))))));
+  byId("matrix").replaceChildren(
+    element(
+      "table",
+      {},
+      element("thead", {}, element("tr", {}, corner, columns.map(name))),
+      element(
+        "tbody",
+        {},
+        rows.map((row) =>
+          element(
+            "tr",
+            {},
+            name(row),
+            columns.map((c) => cell(row, c)),
+          ),
+        ),
+      ),
+    ),
+  );
   const rights = commonest(matching, "rhs").length;
-  const subset = rows.length < lefts.length || columns.length < rights
-    ? `The items in most rules: ${rows.length} of ${whole(lefts.length)} on the left, ${columns.length} of ${whole(rights)} on the right. `
-    : "";
+  const subset =
+    rows.length < lefts.length || columns.length < rights
+      ? `The items in most rules: ${rows.length} of ${whole(lefts.length)} on the left, ${columns.length} of ${whole(rights)} on the right. `
+      : "";
   byId("matrix-note").textContent = rows.length
     ? `${subset}A dot is larger for more rules, and darker for a higher median lift. Click one to see its rules.`
     : "No rule matches.";

@@ -34,7 +34,8 @@ function linkingRules(mostItems) {
     const items = itemsOf(state.table, rule);
     const parts = new Set(items.map((item) => partOf.get(item) ?? -1 - item));
     if (parts.size === 1) continue;
-    if (chosen.length && partOf.size + items.filter((item) => !partOf.has(item)).length > mostItems) break;
+    if (chosen.length && partOf.size + items.filter((item) => !partOf.has(item)).length > mostItems)
+      break;
     for (const [item, part] of partOf) if (parts.has(part)) partOf.set(item, rule);
     for (const item of items) partOf.set(item, rule);
     chosen.push(rule);
@@ -67,19 +68,41 @@ function networkOf(rules) {
 
 function drawNetwork() {
   const width = byId("network").clientWidth - 4;
-  let rules = linkingRules(Math.max(10, width / 24)), network, height;
+  let rules = linkingRules(Math.max(10, width / 24)),
+    network,
+    height;
   for (; ; rules = rules.slice(0, -1)) {
     network = networkOf(rules);
     height = layOut([...network.items, ...network.hubs], width);
     if (height <= NETWORK_HEIGHT || rules.length === 1) break;
   }
-  const head = shape("marker", { id: "head", viewBox: "0 0 6 6", refX: 6, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto" },
-    shape("path", { d: "M0 0L6 3L0 6z", fill: "#6d8084" }));
-  byId("network").replaceChildren(shape("svg", { viewBox: `-2 -2 ${width + 4} ${height + 4}` },
-    head, network.hubs.map(links), network.items.map(itemBox), network.hubs.map(ruleDot)));
-  const subset = rules.length < state.matching.length
-    ? `${whole(rules.length)} of ${counted(state.matching.length, "rule")}: the best short ones that each add a link. `
-    : "";
+  const head = shape(
+    "marker",
+    {
+      id: "head",
+      viewBox: "0 0 6 6",
+      refX: 6,
+      refY: 3,
+      markerWidth: 6,
+      markerHeight: 6,
+      orient: "auto",
+    },
+    shape("path", { d: "M0 0L6 3L0 6z", fill: "#6d8084" }),
+  );
+  byId("network").replaceChildren(
+    shape(
+      "svg",
+      { viewBox: `-2 -2 ${width + 4} ${height + 4}` },
+      head,
+      network.hubs.map(links),
+      network.items.map(itemBox),
+      network.hubs.map(ruleDot),
+    ),
+  );
+  const subset =
+    rules.length < state.matching.length
+      ? `${whole(rules.length)} of ${counted(state.matching.length, "rule")}: the best short ones that each add a link. `
+      : "";
   byId("network-note").textContent = rules.length
     ? `${subset}A dot is a rule, larger for more baskets and darker for more lift. Click a dot or an item.`
     : "No rule matches.";
@@ -96,17 +119,24 @@ function links(hub) {
 }
 
 function itemBox({ node, lines, x, y, w, h }) {
-  const line = (text, at) => shape("text", { x, y: y + (at - (lines.length - 1) / 2) * LINE_HEIGHT }, text);
-  return shape("g", { class: state.picks.has(node) && "picked", onclick: () => togglePick(node) },
+  const line = (text, at) =>
+    shape("text", { x, y: y + (at - (lines.length - 1) / 2) * LINE_HEIGHT }, text);
+  return shape(
+    "g",
+    { class: state.picks.has(node) && "picked", onclick: () => togglePick(node) },
     shape("title", {}, DATA.labels[node]),
     shape("rect", { x: x - w / 2, y: y - h / 2, width: w, height: h, rx: 6 }),
-    lines.map(line));
+    lines.map(line),
+  );
 }
 
 function ruleDot({ rule, x, y, w }) {
   const { table } = state;
   return shape("circle", {
-    cx: x, cy: y, r: w / 2, fill: liftColour(table, table.lift[rule]),
+    cx: x,
+    cy: y,
+    r: w / 2,
+    fill: liftColour(table, table.lift[rule]),
     onpointermove: (event) => showRuleTip(event, table, rule),
     onpointerleave: hideTip,
     onclick: () => showDetail(table, rule),

@@ -3,7 +3,12 @@
 
 const DATA = JSON.parse(byId("data").textContent);
 const SIDES = ["lhs", "rhs"];
-const RAMP = [[246, 200, 105], [88, 181, 155], [28, 122, 150], [45, 43, 110]];
+const RAMP = [
+  [246, 200, 105],
+  [88, 181, 155],
+  [28, 122, 150],
+  [45, 43, 110],
+];
 
 /** For each node: itself, its group, that group's group and so on. */
 const LINEAGES = DATA.parents.map((_, node) => {
@@ -11,7 +16,11 @@ const LINEAGES = DATA.parents.map((_, node) => {
   for (let at = node; at >= 0; at = DATA.parents[at]) lineage.push(at);
   return lineage;
 });
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 const FOLDED = DATA.labels.map(folded);
 
 function unpacked({ lengths, nodes }) {
@@ -25,7 +34,10 @@ const TABLES = DATA.tables.map((given) => {
   const lift = count.map((both, rule) => (both * DATA.total) / (left[rule] * right[rule]));
   const parsed = (text) => Number(String(text).replace("inf", "Infinity"));
   return {
-    ...given, lhs, rhs, lift,
+    ...given,
+    lhs,
+    rhs,
+    lift,
     rank: count.map((_, rule) => rule + 1),
     length: lhs.map((side, rule) => side.length + rhs[rule].length),
     support: count.map((both) => both / DATA.total),
@@ -58,7 +70,10 @@ const sideText = (nodes, glue = ", ") => nodes.map((node) => DATA.labels[node]).
 function matchingRules(table, { words, limits, picks, within }) {
   // Each demand is a flag for every node, and the sides on which a flagged node must stand.
   const demands = [
-    ...words.map((word) => [LINEAGES.map((up) => up.some((at) => FOLDED[at].includes(word))), "any"]),
+    ...words.map((word) => [
+      LINEAGES.map((up) => up.some((at) => FOLDED[at].includes(word))),
+      "any",
+    ]),
     ...[...picks].map(([pick, side]) => [LINEAGES.map((_, node) => related(node, pick)), side]),
   ];
   const meets = (rule, [flags, side]) =>
@@ -85,17 +100,27 @@ function liftColour(table, lift) {
   return `rgb(${from.map((part, at) => Math.round(part + (to[at] - part) * (place % 1)))})`;
 }
 
-const itemTags = (nodes) => nodes.map((node) => element("bdi", { class: "item" }, DATA.labels[node]));
+const pathText = (node) => sideText([...LINEAGES[node]].reverse(), " › ");
+
+const itemTags = (nodes) =>
+  nodes.map((node) => element("bdi", { class: "item", title: pathText(node) }, DATA.labels[node]));
 
 const ruleTags = (table, rule) =>
-  element("span", { class: "rule" },
+  element(
+    "span",
+    { class: "rule" },
     element("span", { class: "lhs" }, itemTags(table.lhs[rule])),
-    element("span", { class: "then" },
+    element(
+      "span",
+      { class: "then" },
       element("span", { class: "arrow" }, "→"),
-      element("span", { class: "rhs" }, itemTags(table.rhs[rule]))));
+      element("span", { class: "rhs" }, itemTags(table.rhs[rule])),
+    ),
+  );
 
 function showRuleTip(event, table, rule) {
-  const figures = `${counted(table.count[rule], "basket")} · confidence ` +
+  const figures =
+    `${counted(table.count[rule], "basket")} · confidence ` +
     `${percent(table.confidence[rule])} · lift ${times(table.lift[rule])}`;
   showTip(event, ruleTags(table, rule), element("p", { class: "note" }, figures));
 }

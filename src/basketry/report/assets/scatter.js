@@ -15,7 +15,9 @@ function drawScatter() {
   const [least, most] = extent(table.support);
   const [low, high] = [least / 1.1, most * 1.1];
   const x = (support) =>
-    MARGIN.left + ((width - MARGIN.left - MARGIN.right) * Math.log(Math.max(support / low, 1))) / Math.log(high / low);
+    MARGIN.left +
+    ((width - MARGIN.left - MARGIN.right) * Math.log(Math.max(support / low, 1))) /
+      Math.log(high / low);
   const y = (confidence) => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - confidence);
   drawAxes(pen, width, height, supportTicks(low, high), x, y);
 
@@ -36,7 +38,8 @@ function drawScatter() {
       pen.fill();
     }
   };
-  if (matching.length < table.count.length) paint(placed(range(table.count.length)), () => "#e4e8e9");
+  if (matching.length < table.count.length)
+    paint(placed(range(table.count.length)), () => "#e4e8e9");
   pen.globalAlpha = 0.85;
   dots = placed(matching);
   paint(dots, (rule) => liftColour(table, table.lift[rule]));
@@ -47,7 +50,9 @@ function drawScatter() {
 
 function supportTicks(low, high) {
   const ticksOf = (steps) =>
-    range(16).flatMap((power) => steps.map((step) => step / 10 ** power)).filter((t) => t >= low && t <= high);
+    range(16)
+      .flatMap((power) => steps.map((step) => step / 10 ** power))
+      .filter((t) => t >= low && t <= high);
   const choices = [[1], [1, 3], [1, 2, 5], [1, 1.5, 2, 3, 5, 7]].map(ticksOf);
   return choices.find((ticks) => ticks.length >= 3) ?? [low * 1.1, high / 1.1];
 }
@@ -86,16 +91,20 @@ function ruleAt({ offsetX, offsetY }) {
   return nearest;
 }
 
-filled(byId("scatter"), {
-  onpointerleave: hideTip,
-  onpointermove(event) {
-    const rule = ruleAt(event);
-    event.target.style.cursor = rule === undefined ? "" : "pointer";
-    if (rule === undefined) hideTip();
-    else showRuleTip(event, state.table, rule);
+filled(
+  byId("scatter"),
+  {
+    onpointerleave: hideTip,
+    onpointermove(event) {
+      const rule = ruleAt(event);
+      event.target.style.cursor = rule === undefined ? "" : "pointer";
+      if (rule === undefined) hideTip();
+      else showRuleTip(event, state.table, rule);
+    },
+    onclick(event) {
+      const rule = ruleAt(event);
+      if (rule !== undefined) showDetail(state.table, rule);
+    },
   },
-  onclick(event) {
-    const rule = ruleAt(event);
-    if (rule !== undefined) showDetail(state.table, rule);
-  },
-}, []);
+  [],
+);

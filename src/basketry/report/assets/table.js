@@ -60,23 +60,31 @@ function drawTable() {
   const first = state.page * PAGE_ROWS;
   const shown = sortedRules().slice(first, first + PAGE_ROWS);
   const heading = (column) =>
-    element("th", {
-      class: column.key,
-      "aria-sort": column.key === order.key && (order.descending ? "descending" : "ascending"),
-    }, element("button", { class: "link", onclick: () => sortBy(column) }, column.name));
+    element(
+      "th",
+      {
+        class: column.key,
+        "aria-sort": column.key === order.key && (order.descending ? "descending" : "ascending"),
+      },
+      element("button", { class: "link", onclick: () => sortBy(column) }, column.name),
+    );
   const cell = (rule, { key, name, values, format }) =>
     element("td", { class: key, "data-name": format && name }, (format ?? itemTags)(values[rule]));
   const row = (rule) =>
-    element("tr", {
-      tabindex: 0,
-      style: `--colour:${liftColour(table, table.lift[rule])}`,
-      onclick: () => showDetail(table, rule),
-      onkeydown(event) {
-        if (event.key !== "Enter") return;
-        event.preventDefault();
-        showDetail(table, rule);
+    element(
+      "tr",
+      {
+        tabindex: 0,
+        style: `--colour:${liftColour(table, table.lift[rule])}`,
+        onclick: () => showDetail(table, rule),
+        onkeydown(event) {
+          if (event.key !== "Enter") return;
+          event.preventDefault();
+          showDetail(table, rule);
+        },
       },
-    }, columns.map((column) => cell(rule, column)));
+      columns.map((column) => cell(rule, column)),
+    );
   byId("rules").tHead.replaceChildren(element("tr", {}, columns.map(heading)));
   byId("rules").tBodies[0].replaceChildren(...shown.map(row));
   byId("rows-shown").textContent = shown.length
