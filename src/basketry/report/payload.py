@@ -56,7 +56,7 @@ def _tables(result: Rules, own: _Table, tree: Tree) -> list[_Table]:
     """The result's own rules, after those of the levels above."""
     if result.taxonomy is None or not result:
         return [own]
-    names = result.taxonomy.levels
+    names = [name.replace("_", " ") for name in result.taxonomy.levels]
     if result.settings.get("levels") == "each":
         levels = own.rules.values("level")
         return [
@@ -66,7 +66,8 @@ def _tables(result: Rules, own: _Table, tree: Tree) -> list[_Table]:
             for level in np.unique(levels)
         ]
     upper = tree.levels if in_memory(result) and not has_levels(result) else {}
-    return [*(_group_table(result, *one) for one in upper.items()), own._replace(level=names[-1])]
+    groups = [_group_table(result, name.replace("_", " "), nodes) for name, nodes in upper.items()]
+    return [*groups, own._replace(level=names[-1])]
 
 
 def _group_table(result: Rules, level: str, standing: Ints) -> _Table:
@@ -78,7 +79,7 @@ def _group_table(result: Rules, level: str, standing: Ints) -> _Table:
     shown, ranking = ranked(found, _MOST_GROUP_RULES, None)
     which = "All" if len(shown) == len(found) else f"The best {len(shown):,}"
     remark = (
-        f"{which} rules from one {level.replace('_', ' ')} to another that hold in {least:,} baskets or more, "
+        f"{which} rules from one {level} to another that hold in {least:,} baskets or more, "
         f"ranked by {ranking}."
     )
     return _Table(level, shown, groups.labels.to_numpy(), remark)
@@ -93,7 +94,7 @@ def _columns(table: _Table, kept: Ints) -> dict[str, Any]:
 
     extra = (rules[name] for name in rules.columns if name not in Rules.standard_columns)
     return {
-        "level": table.level.replace("_", " "),
+        "level": table.level,
         "remark": table.remark,
         **{name: side(rules.chunk[name]) for name in _SIDES},
         **{name: rules.chunk[name].tolist() for name in _COUNTS},
