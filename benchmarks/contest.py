@@ -1,10 +1,16 @@
 """One workload: find the fastest peer, then time basketry against it."""
 
+import multiprocessing
+import os
 import time
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Collection, Sized
+from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from unittest.mock import patch
+
+from llvmlite.binding import get_host_cpu_features
 
 import basketry as bk
 from benchmarks.datasets import Workload, read_lists
@@ -15,6 +21,8 @@ from benchmarks.timing import Call, Timing, alternate, timed
 _LONGEST_SECONDS = 60
 # Only runs this long show the gain from a second thread rather than the cost of starting it.
 _WORTH_THREADS_SECONDS = 0.3
+# A peer that takes longer is timed once: noise is then a small share, and repeats take minutes.
+_REPEATED_UNDER_SECONDS = 2
 _TINY_BASKETS = [[1, 2, 3], [1, 2], [2, 3], [1, 3], [1, 2, 3, 4], [4, 5]] * 4
 
 
@@ -33,13 +41,20 @@ class Outcome:
     two_threads: float | None
     """The speed-up over one thread, from built transactions."""
 
+    narrow: Timing | None
+    """basketry without AVX-512."""
+
     @property
     def right(self) -> bool:
-        return self.ours.found == self.workload.expected
+        return all(one.found == self.workload.expected for one in (self.ours, self.narrow) if one)
 
     @property
     def speed(self) -> float | None:
         return self.theirs.seconds / self.ours.seconds if self.theirs else None
+
+    @property
+    def narrow_speed(self) -> float | None:
+        return self.theirs.seconds / self.narrow.seconds if self.theirs and self.narrow else None
 
     @property
     def pyfim_growth(self) -> int | None:
@@ -65,8 +80,27 @@ def ours(source: Any, workload: Workload, threads: int = 1, **options: Any) -> S
     return result.to_polars()
 
 
+def process_without_avx512() -> Executor | None:
+    """A process whose kernels do without AVX-512; None if this CPU has none anyway."""
+    features = get_host_cpu_features().flatten()
+    if "+avx512" not in features:
+        return None
+    process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with patch.dict(os.environ, NUMBA_CPU_FEATURES=features.replace("+avx512", "-avx512")):
+        process.submit(int).result()
+    return process
+
+
+def _ours_alone(workload: Workload, repeats: int, clock: Callable[[], float]) -> Timing:
+    call = _calls(ours, workload)[0]
+    timed(call)
+    return alternate(call, repeats=repeats, clock=clock)[0]
+
+
 def contest(
     workload: Workload,
+    libraries: Collection[str],
+    narrow_process: Executor | None,
     *,
     repeats: int = 3,
     patience: float = 1,
@@ -76,18 +110,21 @@ def contest(
     our_call, our_warm_up = _calls(ours, workload)
     timed(our_call)
     alone = isolated(our_call, our_warm_up, seconds=_LONGEST_SECONDS)
-    trials = _try_peers(workload, patience)
+    trials = _try_peers(workload, libraries, patience)
     finishers = [peer for peer, trial in trials.items() if not trial.failure]
     rival = min(finishers, key=lambda peer: trials[peer].seconds, default=None)
-    theirs = None
-    if rival:
+    theirs = rival and Timing(trials[rival].seconds, trials[rival].found)
+    if theirs and theirs.seconds < _REPEATED_UNDER_SECONDS:
         their_call, their_warm_up = _calls(rival.mine, workload, rival.prepare)
         timed(their_warm_up)
         mine, theirs = alternate(our_call, their_call, repeats=repeats, clock=clock)
     else:
         (mine,) = alternate(our_call, repeats=repeats, clock=clock)
     two_threads = _two_threads(workload, mine, repeats)
-    return Outcome(workload, mine, alone.growth, trials, rival, theirs, two_threads)
+    narrow = (
+        narrow_process and narrow_process.submit(_ours_alone, workload, repeats, clock).result()
+    )
+    return Outcome(workload, mine, alone.growth, trials, rival, theirs, two_threads, narrow)
 
 
 def _calls(
@@ -103,10 +140,12 @@ def _calls(
     return partial(mine, rows, workload), partial(mine, tiny, workload._replace(min_count=2))
 
 
-def _try_peers(workload: Workload, patience: float) -> dict[Peer, Trial]:
+def _try_peers(
+    workload: Workload, libraries: Collection[str], patience: float
+) -> dict[Peer, Trial]:
     trials = {}
     cap: float = _LONGEST_SECONDS
-    for peer in PEERS.get(workload.task, ()):
+    for peer in (peer for peer in PEERS.get(workload.task, ()) if peer.library in libraries):
         trial = isolated(*_calls(peer.mine, workload, peer.prepare), seconds=cap)
         if trial.found is not None:
             if not trial.agrees_with(workload.expected):

@@ -3,7 +3,7 @@
 import argparse
 import os
 import subprocess
-import sysconfig
+import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import ONE_THREAD
 from benchmarks.tables import Table, print_machine, seconds
 
-_JOB = "rules shop/sales.csv --basket basket --item product --min-count 100 --min-confidence 0.5"
+_JOB = "rules shop/sales.csv --basket basket --item product"
 
 
 def run(arguments: str, folder: Path, cache: str) -> tuple[float, str]:
@@ -20,7 +20,7 @@ def run(arguments: str, folder: Path, cache: str) -> tuple[float, str]:
     unwanted = {*ONE_THREAD, "PYTHONDONTWRITEBYTECODE"}
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
     environment["NUMBA_CACHE_DIR"] = str(folder / cache)
-    command = [Path(sysconfig.get_path("scripts"), "basketry"), *arguments.split()]
+    command = [sys.executable, "-m", "basketry", *arguments.split()]
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
@@ -35,8 +35,8 @@ def main() -> int:
     # Each job: its name, arguments, runs, target in seconds, and lines that mention compiling.
     jobs = [
         ("--help", "--help", repeats, 0.3, 0),
-        ("README job, first run", _JOB, 1, 20, 1),
-        ("README job, compiled", _JOB, repeats, 1, 0),
+        ("README job, first run", _JOB, 1, 12, 1),
+        ("README job, compiled", _JOB, repeats, 0.8, 0),
     ]
     print_machine()
     table = Table({"command": -21, "time": 8, "target": 6, "compile notices": 0, "verdict": -7})

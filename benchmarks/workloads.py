@@ -11,7 +11,7 @@ from itertools import groupby
 from statistics import geometric_mean
 
 from benchmarks import datasets
-from benchmarks.contest import Outcome, contest, ours
+from benchmarks.contest import Outcome, contest, ours, process_without_avx512
 from benchmarks.datasets import Workload
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
 from benchmarks.timing import timed
@@ -21,6 +21,7 @@ _MANY_RESULTS = 1_000_000
 _WORKLOAD_COLUMNS = {"task": -13, "data": -17, "min_count": 9, "patterns": 13, "check": -5}
 _LEGEND = """
 speed-up   the fastest peer's median time over basketry's, taking turns in one process
+AVX2       the same with AVX-512 turned off
 libraries  the same ratio from one run in a separate process; after ">" it was stopped there
 MB         peak memory above a warmed-up process
 2 threads  speed-up from built transactions, on runs over 0.3 s
@@ -30,6 +31,7 @@ memory     basketry's MB over pyfim's, on workloads that list over a million pat
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.workloads", description=__doc__)
     datasets.add_filters(parser)
+    parser.add_argument("--library", nargs="+", choices=_LIBRARIES, default=_LIBRARIES)
     parser.add_argument("--repeats", type=int, default=3, help="turns that each side takes")
     parser.add_argument("--patience", type=float, default=1, help="seconds for a losing peer")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
@@ -43,13 +45,20 @@ def main() -> int:
     print_machine(_LIBRARIES)
     table = Table(
         _WORKLOAD_COLUMNS
-        | {"basketry": 8, "fastest peer": -16, "its time": 8, "speed-up": 8}
+        | {"basketry": 8, "fastest peer": -16, "its time": 8, "speed-up": 8, "AVX2": 6}
         | dict.fromkeys(_LIBRARIES, 7)
         | {"MB": 5, "pyfim MB": 8, "2 threads": 9}
     )
-    outcomes = []
+    outcomes, narrow = [], process_without_avx512()
     for workload in chosen:
-        outcome = contest(workload, repeats=options.repeats, patience=options.patience, clock=clock)
+        outcome = contest(
+            workload,
+            options.library,
+            narrow,
+            repeats=options.repeats,
+            patience=options.patience,
+            clock=clock,
+        )
         table.row(*_cells(outcome))
         outcomes.append(outcome)
     _summarise(outcomes)
@@ -85,7 +94,7 @@ def _cells(outcome: Outcome) -> list[object]:
         seconds(outcome.ours.seconds),
         f"{rival.library} {rival.algorithm}" if rival else "-",
         seconds(theirs.seconds) if theirs else "-",
-        ratio(outcome.speed) if outcome.speed else "-",
+        *(ratio(speed) if speed else "-" for speed in (outcome.speed, outcome.narrow_speed)),
         *(_library_cell(outcome, library) for library in _LIBRARIES),
         megabytes(outcome.our_growth),
         megabytes(outcome.pyfim_growth),
@@ -107,7 +116,7 @@ def _summarise(outcomes: list[Outcome]) -> None:
 
     table = Table(
         {"level": -8, "task": -13, "compared": 8, "geometric mean": 0, "worst": 6, "on": -17}
-        | {"worst memory": 0, "worst 2 threads": 0}
+        | {"AVX2 mean": 0, "AVX2 worst": 0, "worst memory": 0, "worst 2 threads": 0}
     )
     for (level, task), members in groupby(sorted(outcomes, key=group), group):
         rows = list(members)
@@ -118,6 +127,7 @@ def _summarise(outcomes: list[Outcome]) -> None:
             if row.our_growth is not None and row.pyfim_growth
             if task != "count" and row.workload.expected > _MANY_RESULTS
         ]
+        narrow = [row.narrow_speed for row in rows if row.narrow_speed]
         threads = [row.two_threads for row in rows if row.two_threads]
         table.row(
             level,
@@ -126,6 +136,7 @@ def _summarise(outcomes: list[Outcome]) -> None:
             ratio(geometric_mean(speed for speed, _ in speeds)) if speeds else "-",
             ratio(speeds[0][0]) if speeds else "-",
             speeds[0][1] if speeds else "-",
+            *(ratio(fold(narrow)) if narrow else "-" for fold in (geometric_mean, min)),
             ratio(max(memory)) if memory else "-",
             ratio(min(threads)) if threads else "-",
         )
