@@ -128,6 +128,12 @@ def test_items_that_never_meet_are_the_best_negative_rule():
         assert (best["lhs"], best["rhs"], best["count"]) == (["cola"], ["soda"], 0)
 
 
+@pytest.mark.parametrize("by", ["chi_squared", "mutual_information", "phi", "leverage"])
+def test_the_best_negative_rule_is_the_strongest(by):
+    baskets = [["cola", "chips"], ["soda", "chips"], ["cola"], ["soda"], ["chips"]] * 20
+    assert bk.rules(baskets, negative=True, max_length=2, top=1, by=by)["count"][0] == 0
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -215,6 +221,30 @@ def test_one_customer_does_not_make_a_rule():
     assert bk.rules(tx, top=2)["lhs"].to_list() == [[0], [2]]
     known = bk.rules(replace(tx, customers=customers))
     assert known.filter("reliable_lift > 1")["lhs"].to_list() == [[0]]
+
+
+def test_the_default_ends_where_chance_begins(shop):
+    found, longer = bk.rules(shop), bk.rules(shop, top=100)
+    assert rule_rows(found) == rule_rows(longer.filter("reliable_lift > 1"))
+    assert longer["lift"][len(found)] < 1.1 < 3 < found["lift"].min()
+    assert found.notes[1].endswith("give top=100.")
+    assert rule_rows(found) == rule_rows(bk.rules(shop, **found.settings))
+
+
+def test_without_customers_a_weekly_shopper_makes_no_rule():
+    rng = np.random.default_rng(0)
+    others = [*rng.integers(10, 40, (60_000, 2)).tolist(), *[[2, 3]] * 45]
+    assert bk.rules(others + [[0, 1]] * 80)["lhs"].to_list() == [[0]]
+    assert bk.rules(others)["lhs"].to_list() == [[2]]
+
+
+def test_the_default_spends_a_level_only_once():
+    def runs_with_rules(seed):
+        found = bk.rules(independent(seed), significance=0.1)
+        assert (found.settings["min_count"], found.settings["max_length"]) == (12, 2)
+        return bool(found)
+
+    assert sum(map(runs_with_rules, range(20))) <= 2
 
 
 def test_the_default_says_when_all_may_be_chance():

@@ -1,8 +1,9 @@
 """The rules for a user who gives no support: few, strong, varied, and likely to hold again."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -22,6 +23,9 @@ _RANKING_ON_DISK = "lift_lower"
 # Ranking this many candidates takes a fraction of a second.
 _MOST_RULES = 1_000_000
 _BYTES_PER_RULE = 64
+# A year of weekly visits. Less data covers less time, and so fewer visits.
+_BASKETS_OF_A_HOUSEHOLD = 52
+_SHARE_OF_A_HOUSEHOLD = 0.001
 
 
 def default_rules(
@@ -35,18 +39,51 @@ def default_rules(
         by=asked.by or (None if asked.negative else ranking),
         diverse=asked.by is None if asked.diverse is None else asked.diverse,
     )
-    may_prune = asked.by is None and selection.by == _RANKING and asked.significance is None
-    for limited, chosen in _attempts(_limits(tx, plan, where, selection), selection, may_prune):
-        stream = chosen.stream(limited, where)
+    plans = _limits(tx, plan, where, selection)
+    if asked.significance is not None:
+        # A second try after nothing was significant would spend the level twice.
+        stream, best = _first_with_rules([(next(plans), selection)], where)
+    elif asked.by is None and selection.by == _RANKING:
+        stream, best = _most_reliable(tx, plans, selection, where)
+    else:
+        stream, best = _first_with_rules(((limited, selection) for limited in plans), where)
+    is_judged = best.settings["by"] == _RANKING and not asked.negative
+    n_clear = _n_clear(best) if is_judged else len(best)
+    n_kept = _n_before_chance(best, n_clear) if n_clear and asked.top is None else len(best)
+    notes = (_choices(best, tx), *_doubts(n_clear, n_kept, len(best)), *stream.empty.notes)
+    settings = {**best.settings, "top": n_kept} if n_kept < len(best) else best.settings
+
+    def chunks() -> Generator[Chunk]:
+        yield best.head(n_kept).chunk
+
+    empty = replace(stream.empty, notes=notes, settings=settings)
+    return replace(stream, empty=empty, chunks=chunks)
+
+
+def _first_with_rules(
+    attempts: Iterable[tuple[RulePlan, Selection]], where: str | None
+) -> tuple[Stream[Rules], Rules]:
+    """The first search that finds any, or else the last, and its rules."""
+    for plan, selection in attempts:
+        stream = selection.stream(plan, where)
         (best,) = map(stream.empty.with_chunk, stream.chunks())
         if best:
             break
+    return stream, best
 
-    def chunks() -> Generator[Chunk]:
-        yield best.chunk
 
-    notes = (_choices(best, tx), *_doubts(best), *stream.empty.notes)
-    return replace(stream, empty=replace(stream.empty, notes=notes), chunks=chunks)
+def _most_reliable(
+    tx: Transactions, plans: Iterator[RulePlan], selection: Selection, where: str | None
+) -> tuple[Stream[Rules], Rules]:
+    """If customers are unknown, rules that one household could make come second."""
+    first = next(plans)
+    beyond_one = min(_BASKETS_OF_A_HOUSEHOLD, int(tx.total * _SHARE_OF_A_HOUSEHOLD))
+    if tx.customers is None and beyond_one > first.min_count:
+        raised = replace(first, min_count=beyond_one)
+        stream, best = _first_with_rules(_attempts([raised], selection), where)
+        if _n_clear(best):
+            return stream, best
+    return _first_with_rules(_attempts(chain([first], plans), selection), where)
 
 
 def _fits(tx: Transactions, plan: RulePlan) -> bool:
@@ -77,27 +114,42 @@ def _limits(
 
 
 def _attempts(
-    plans: Iterator[RulePlan], selection: Selection, may_prune: bool
+    plans: Iterable[RulePlan], selection: Selection
 ) -> Iterator[tuple[RulePlan, Selection]]:
     """A strong pair with any third item is a strong triple, so long rules must earn each item."""
     strict = replace(
         selection, prune="unproductive", significance=USUAL_LEVEL, correction="bonferroni"
     )
     for plan in plans:
-        if may_prune and selection.prune is None and plan.query.max_length != 2:
+        if selection.prune is None and plan.query.max_length != 2:
             yield replace(plan, query=replace(plan.query, max_rhs=plan.query.max_rhs or 1)), strict
         yield plan, selection
 
 
-def _doubts(best: Rules) -> list[str]:
-    if best.settings["by"] != _RANKING or best.settings.get("negative"):
-        return []
-    n_clear = int(np.count_nonzero(best.values(_RANKING) > 1))
+def _n_clear(best: Rules) -> int:
+    """How many rules neither chance nor basket size explains."""
+    return int(np.count_nonzero(best.values(_RANKING) > 1))
+
+
+def _n_before_chance(best: Rules, n_clear: int) -> int:
+    """The place of the first rule that chance alone explains, even with basket size left in."""
     if n_clear == len(best):
+        return n_clear
+    rest = best[n_clear:]
+    is_real = rest.values("phi") > math.sqrt(witnesses_needed(best.total) / best.total)
+    return n_clear + int(np.argmin(np.append(is_real, False)))
+
+
+def _doubts(n_clear: int, n_kept: int, n_found: int) -> list[str]:
+    if n_clear == n_found:
         return []
     if n_clear == 0:
         return ["None of them is clearly beyond chance."]
-    return [f"From rule {n_clear + 1:,} on, they may be due to chance or to basket size."]
+    doubtful = f"From rule {n_clear + 1:,} on, they may be due to chance or to basket size."
+    ending = (
+        f"The next rule could be chance, so the list ends here. To go on, give top={DEFAULT_TOP}."
+    )
+    return [" ".join([doubtful] * (n_clear < n_kept) + [ending] * (n_kept < n_found))]
 
 
 def _choices(best: Rules, tx: Transactions) -> str:

@@ -25,6 +25,14 @@ from basketry.results.simpler_rules import improves
 
 _PRUNINGS = ("redundant", "unproductive", "derivable")
 _RANKINGS = ("count", *Rules.measures, *Rules.basket_measures)
+# High values of these are the better ones for negative rules too.
+_WITHOUT_DIRECTION = (
+    "chi_squared",
+    "mutual_information",
+    "j_measure",
+    "lhs_support",
+    "rhs_support",
+)
 USUAL_LEVEL = 0.05
 
 
@@ -90,7 +98,8 @@ class Selection:
                 raise needs_top(self.by)
             return None
         by = self.by or ("fisher_p_negative" if self.negative else "lift")
-        lowest_first = by in Rules.lowest_first or bool(self.negative)
+        is_reversed = bool(self.negative) and by not in _WITHOUT_DIRECTION
+        lowest_first = by in Rules.lowest_first or is_reversed
         return Ranking(self.top or n_items + 1, by, lowest_first, bool(self.diverse))
 
     def _steps(self, searched: RulePlan, model: Rules) -> list[Callable[[Chunk], Chunk]]:
