@@ -1,5 +1,7 @@
+import ast
 import math
 import random
+import re
 from collections import defaultdict
 from fractions import Fraction
 from itertools import permutations, product
@@ -97,6 +99,14 @@ def test_a_file_keeps_rows_with_gaps_and_drops_blank_ones(tmp_path):
         ("007", 1, 0),
         (None, 1, 0),
     }
+
+
+def test_a_row_of_totals_is_refused_with_a_way_to_leave_it_out(tmp_path):
+    (path := tmp_path / "sales.csv").write_text("Ship to,kind,n\nOslo,a,1\n,a,2\nTotal,,3\n")
+    with pytest.raises(bk.BasketryError, match="row of totals") as refusal:
+        bk.cube(path, "kind", measure="n")
+    rows = ast.literal_eval(re.search("rows=(.*), or move", str(refusal.value))[1])
+    assert bk.cube(path, "kind", measure="n", rows=rows)["sum"].to_list() == [3, 3]
 
 
 def test_limits_bins_rows_and_where():

@@ -1,5 +1,6 @@
 """Tables whose rows are records: reading their columns, and turning cells into items."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,7 @@ from basketry.data.tables import Lines, Table, find_header, table_below
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
+_TOTAL = r"(?i)(grand )?(totals?|sum|summe|gesamt):?"
 _FILE_OPTIONS = ("separator", "encoding", "sheet", "header", "decimal", "day_first")
 
 
@@ -65,14 +67,30 @@ def other_columns(table: Table, names: Sequence[str]) -> list[str]:
 
 def load_records(tables: list[Table], names: Sequence[str], options: Options) -> Lines:
     """These columns of the rows that meet `options.rows`."""
-    names = [*names, *predicate_columns(options.rows)]
+    first = tables[0].columns[:1] if tables[0].grid is not None else []
+    first = [name for name in first if all(table.has(name) for table in tables)]
+    names = [*names, *predicate_columns(options.rows), *first]
     with explaining_faults(tables[0].name):
         lines = Lines.load(tables, names)
         if lines.grid is not None and _fillers(lines).any():
             # A row with gaps in just these columns is still a record.
             whole = Lines.load(tables, [*names, *other_columns(tables[0], names)])
             lines = lines.filter(~_fillers(whole))
-        return lines if options.rows is None else lines.filter(matching(lines, options))
+        lines = lines if options.rows is None else lines.filter(matching(lines, options))
+    if first and len(lines):
+        _refuse_totals(lines, first[0])
+    return lines
+
+
+def _refuse_totals(lines: Lines, name: str) -> None:
+    """A spreadsheet's closing row would count as a record, and double every sum."""
+    cells = lines.frame[name]
+    if re.fullmatch(_TOTAL, word := str(cells[-1]).strip()) and (cells == cells[-1]).sum() == 1:
+        without = f"""\"{name}" IS DISTINCT FROM '{word}'"""
+        raise BasketryError(
+            f"{word!r} in {lines.place(len(lines) - 1)} looks like a row of totals. Leave it out "
+            f"with rows={without!r}, or move it up if it is a record."
+        )
 
 
 def _fillers(lines: Lines) -> Ints:
