@@ -16,11 +16,10 @@ _BY_LEVEL = ("min_support", "min_count", "min_confidence", "passage")
 @dataclass(frozen=True, kw_only=True)
 class VaryingLimits(Limits):
     min_support: list[str] | None = None  # type: ignore[assignment]
-    """The least share of the baskets that hold a pattern, such as 0.01. By level: 0.05,0.01. For
-    an item or group, repeat the flag with NAME=0.001."""
+    """The least share of the baskets with a pattern, such as 0.01, or 0.05,0.01 by level."""
 
     min_count: list[str] | None = None  # type: ignore[assignment]
-    """The same threshold as a number of baskets."""
+    """The same as a number of baskets. Repeat either with NAME=VALUE for an item or group."""
 
 
 @Parameter(name="*", group=_LEVELS)

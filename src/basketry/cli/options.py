@@ -65,8 +65,7 @@ class Reading:
     """A file with a row of facts for each item, or "price=median(UnitPrice)" from the lines."""
 
     taxonomy: list[str] | None = None
-    """Level columns from the top down, as department,category; a file of child and parent; or
-    digits. Repeat the flag for alternative hierarchies."""
+    """Columns like department,category; a child,parent file; or digits. Repeat for several."""
 
     bins: list[str] | None = None
     """Cut a table's numbers: 4 (quantiles, for all columns), age=4, age=18,65 or age=width:10."""

@@ -65,7 +65,6 @@ def rules(
 
     Args:
         min_confidence: The least share of the baskets with the left side that hold the right.
-            By level: 0.5,0.3.
         max_rhs: The most items on the right.
         template: The form of the rules, such as "age=*, income=* -> laptop".
         by: The measure that --top ranks by; lift, or reliable_lift if no threshold is given.

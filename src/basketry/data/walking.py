@@ -18,7 +18,7 @@ import polars as pl
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from basketry.data.encoding import encode, factorize, recode_in_place
+from basketry.data.encoding import recode_in_place
 from basketry.engine.bits import call_llvm, operation
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline, kernel_with_gil
@@ -47,12 +47,28 @@ def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged,
     if highest < 0:
         return None
     if highest >= len(seen):  # Product numbers are often too far apart for a table.
-        places, numbers = factorize(pl.Series("item", values))
-        return encode(Ragged(offsets, places.copy()), numbers.cast(pl.Int64), repeats)
-    labels = np.flatnonzero(seen[: highest + 1])
-    codes = np.zeros(highest + 1, np.int32)
-    codes[labels] = np.arange(len(labels))
+        labels = _rank_in_place(values)
+        codes = np.arange(len(labels), dtype=np.int32)
+    else:
+        labels = np.flatnonzero(seen[: highest + 1])
+        codes = np.zeros(highest + 1, np.int32)
+        codes[labels] = np.arange(len(labels))
     return recode_in_place(Ragged(offsets, values), codes, repeats), pl.Series("item", labels)
+
+
+def _rank_in_place(values: Ints) -> Ints:
+    """Replace each value by its place among the distinct ones, and return those.
+
+    Sorting the values with their positions in one word is quicker than hashing them.
+    """
+    words = np.left_shift(values, 32, dtype=np.int64)
+    words |= np.arange(len(values))
+    words.sort()
+    ordered = words >> 32
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    words &= 2**32 - 1
+    values[words] = np.cumsum(is_new, dtype=np.int32) - 1
+    return np.asarray(ordered[is_new])
 
 
 @cache
