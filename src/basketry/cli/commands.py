@@ -26,6 +26,7 @@ COMMANDS = (
     "trace",
     "compare",
     "example",
+    "warmup",
 )
 
 

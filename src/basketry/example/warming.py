@@ -1,0 +1,28 @@
+"""Compiles every kernel, by using it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+import basketry as bk
+from basketry.example.tour import Shop, jobs
+
+_BASKETS = 3000
+
+RARE_PRODUCTS = (0, 2**8, 2**16)
+"""Results store item codes in 8, 16 or 32 bits, and kernels are compiled for each width."""
+
+
+def warm_up(rare_products: int) -> Iterator[str]:
+    """Run the tour on a small shop with so many more products, and yield each job's name."""
+    sales = bk.example.sales(_BASKETS)
+    rare = sales.sample(rare_products, with_replacement=True, seed=0)
+    rare = rare.with_columns(product=pl.format("rare {}", pl.int_range(rare_products)))
+    with TemporaryDirectory() as folder:
+        for name, job in jobs(Shop(pl.concat([sales, rare]).sort("basket"), Path(folder))):
+            job()
+            yield name
+    # Only so many baskets are worth merging.
+    bk.count_itemsets([[1]] * 2**16, min_count=1)
