@@ -1,6 +1,8 @@
 """`bk.itemsets` and `bk.count_itemsets`, against the oracle and the worked examples."""
 
 import math
+import pickle
+import pydoc
 import random
 from dataclasses import replace
 from itertools import combinations
@@ -245,3 +247,39 @@ def test_huge_arguments_are_no_error():
     assert not bk.itemsets(LONG, min_count=10**30)
     assert not bk.itemsets(LONG, min_count=1, min_length=10**30)
     assert len(bk.itemsets([[1, 2]], min_count=1, max_length=10**30, top=10**30)) == 3
+
+
+@pytest.mark.parametrize("kind", ["all", "closed", "generators"])
+def test_a_classical_method_is_given_the_count_of_the_last_of_the_best(kind):
+    for seed, top in enumerate([1, 3, 20, 10_000]):
+        baskets = oracle.random_baskets(seed, 40, 8)
+        best = ranked(oracle.itemsets(baskets, 1, kind=kind))[:top]
+        found = bk.itemsets(baskets, kind=kind, top=top, algorithm="eclat")
+        assert rows_of(found) == best
+        assert found.settings["min_count"] == (best[-1][1] if len(best) == top else 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "note"),
+    [
+        ({"min_count": 1, "kind": "maximal", "max_length": 1}, "no maximal itemset of 1 item:"),
+        ({"min_count": 1, "kind": "closed", "max_length": 2}, "of 1 to 2 items at any threshold"),
+        # At a count of 1 there are such itemsets, but none of them is maximal.
+        ({"min_count": 2, "kind": "maximal", "max_length": 2}, "No itemset of 1 to 2 items is in"),
+    ],
+)
+def test_an_empty_result_says_why(options, note):
+    assert note in bk.itemsets([["a", "b", "c"], []], **options).notes[-1]
+
+
+@pytest.mark.parametrize("verb", [bk.itemsets, bk.rules])
+def test_options_for_reading_are_sent_to_transactions(verb):
+    with pytest.raises(bk.BasketryError, match=r"transactions\(source, basket='id', item='sku'\)"):
+        verb("sales.csv", basket="id", item="sku", min_count=2)
+
+
+@pytest.mark.parametrize("verb", [bk.itemsets, bk.rules])
+def test_a_verb_passes_for_a_function(verb):
+    assert f"{verb.__name__}(data" in pydoc.plain(pydoc.render_doc(verb))
+    assert pickle.loads(pickle.dumps(verb)) is verb
+    assert repr(verb.stream([[1, 2]], min_count=1)).startswith(f"<Stream of {verb.__name__}:")

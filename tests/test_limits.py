@@ -226,3 +226,11 @@ def test_an_empty_result_says_why(verb, options, reason, tmp_path, capsys):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     assert run([verb, str(path), *flags]) == 0
     assert re.sub(r"min_(\w+)=", r"--min-\1 ", reason) in capsys.readouterr().err
+
+
+def test_default_rules_that_all_tie_are_refused_with_advice_that_works():
+    baskets = [list(range(2000))] * 2 + [[2000, 2001]] * 2
+    with pytest.raises(bk.TooManyPatterns, match=r"with a count of 2, .* max_basket_size"):
+        bk.rules(baskets, memory_limit=10 * MB)
+    assert len(bk.rules(bk.transactions(baskets, max_basket_size=100), memory_limit=10 * MB)) == 1
+    assert len(bk.rules(baskets, where="set(items) <= {0, 1, 2}", memory_limit=10 * MB)) == 2

@@ -21,6 +21,12 @@ from basketry.cli.messages import as_flags
         ("Choose one with sheet=.", "Choose one with --sheet."),
         ("Order them with .sort('lift').", "Order them with --sort lift."),
         ("Use bk.itemsets.stream(...).write('a.parquet').", "Use -o FILE."),
+        ("bins applies to `dimensions`.", "--bins applies to --dimensions."),
+        ("passage has 3 values.", "--passage has 3 values."),
+        ("""(where="'tea' in items")""", """(--where "'tea' in items")"""),
+        ("""where="'$5' in items\"""", """--where ''"'"'$5'"'"' in items'"""),
+        ("as in transactions(source, item=..., time='Day').", "as in --item ... --time Day."),
+        ("transactions(..., taxonomy=['aisle', 'shelf'])", "--taxonomy aisle,shelf"),
     ],
 )
 def test_keywords_become_flags(python, command):
@@ -34,6 +40,8 @@ def test_keywords_become_flags(python, command):
         "The file's columns are 'min_count', \"top=3\" and 'kind'.",
         "Cannot read data/min_count.csv or min_count.txt, with color=red and unit_price.",
         "Use --min-count 5.",
+        "output is a folder.",
+        "output has no column 'a'.",
     ],
 )
 def test_other_text_is_left_alone(message):

@@ -117,6 +117,7 @@ def test_nested_patterns():
     [
         (lambda result: result.sort("lfit"), "Did you mean 'lift'"),
         (lambda result: result.sort(["lift"]), r"as in sort\('lift', 'count'\)"),
+        (lambda result: result.sort("lift", "lhs", descending=[True, False]), "mixed directions"),
         (lambda result: result["items"], "'lhs', 'rhs'"),
         (lambda result: result[0], "slice of rows"),
         (lambda result: result.head(-1), "at least 0"),

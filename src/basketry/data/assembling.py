@@ -69,7 +69,7 @@ def read_tables(
     if not (label or rules):
         return tx, None
     if entries.lines is not None:
-        raise BasketryError("label and aggregated attributes need a line for each item bought.")
+        raise BasketryError("`label` and aggregated attributes need a line for each item bought.")
     items = look_up(positions_in(entries.items.values, tx.labels), entries.items.codes)
     n_items = len(tx.labels)
     columns = [
@@ -90,7 +90,7 @@ def _common_plan(tables: list[Table], options: Options) -> Plan:
                 f"{listed(plan.item_columns)}. Files that are read together need the same columns."
             )
     if options.bins is not None and plan.layout != "table" and not options.dimensions:
-        raise BasketryError("bins applies to layout='table' and to dimensions. Pass one of them.")
+        raise BasketryError("bins applies to layout='table' and to `dimensions`. Pass one of them.")
     return plan
 
 

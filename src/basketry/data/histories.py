@@ -13,10 +13,7 @@ from basketry.engine.sequences.database import MOST_ENTRIES, count_items
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
-NEEDS_COLUMNS = (
-    "Name its columns first: basketry.transactions(source, item=..., customer=..., time=...), "
-    "or --item, --customer and --time on the command line."
-)
+NEEDS_COLUMNS = "Name its columns, as in transactions(source, item=..., customer=..., time=...)."
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,7 +1,7 @@
 """The options of `transactions`, checked once."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -68,7 +68,7 @@ class Options:
 
     def allow_only(self, allowed: Iterable[str], source: str) -> None:
         if others := [name for name in self.given if name not in allowed]:
-            raise BasketryError(f"The option {others[0]} does not apply to {source}. Leave it out.")
+            raise BasketryError(f"`{others[0]}` does not apply to {source}. Leave it out.")
 
     @property
     def delimiter(self) -> str | None:
@@ -85,6 +85,16 @@ class Options:
     @property
     def named_columns(self) -> list[str]:
         return [*self.side_columns, *as_list(self.item)]
+
+
+def refuse_reading_options(verb: str, keywords: Mapping[str, Any]) -> None:
+    """Else a verb would fail to read its source, and ask for the very options that were given."""
+    if given := [option.name for option in fields(Options) if option.name in keywords]:
+        options = ", ".join(f"{name}={keywords[name]!r:.60}" for name in given)
+        raise BasketryError(
+            f"{verb} takes no options for reading. Read the baskets first, with "
+            f"tx = bk.transactions(source, {options}), and then call bk.{verb}(tx)."
+        )
 
 
 _TABS = ("\\t", "tab")

@@ -46,10 +46,7 @@ class Best(Generic[Result]):
         if self._n_unsorted >= self._top:
             self.rows()
         if _COPIES * self._nbytes > self._memory_limit:
-            raise TooManyPatterns(
-                f"Ranking top={self._top} {self._empty.noun} takes more than memory_limit "
-                f"({size_text(self._memory_limit)}) allows. Lower top, or raise memory_limit."
-            )
+            raise too_many_to_rank(self._empty.noun, self._memory_limit)
 
     def rows(self) -> Chunk:
         """The best so far, best first."""
@@ -59,6 +56,13 @@ class Best(Generic[Result]):
         if len(best) == self._top:
             self.bar = best.values(self._by)[-1]
         return best.chunk
+
+
+def too_many_to_rank(noun: str, memory_limit: int) -> TooManyPatterns:
+    return TooManyPatterns(
+        f"Ranking so many {noun} takes more than memory_limit ({size_text(memory_limit)}) allows. "
+        "Lower `top`, or raise memory_limit."
+    )
 
 
 def best_of(

@@ -9,7 +9,9 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
+from basketry.errors import TooManyPatterns
 from basketry.mining.default_support import affordable_count, count_for_negative, trusted_count
+from basketry.mining.resources import size_text
 from basketry.mining.rule_plan import RulePlan
 from basketry.mining.rule_selection import USUAL_LEVEL, Selection
 from basketry.mining.streams import Stream
@@ -66,8 +68,7 @@ def _first_with_rules(
     """The first search that finds any, or else the last, and its rules."""
     for plan, selection in attempts:
         stream = selection.stream(plan, where)
-        (best,) = map(stream.empty.with_chunk, stream.chunks())
-        if best:
+        if best := _ranked(stream):
             break
     return stream, best
 
@@ -84,6 +85,23 @@ def _most_reliable(
         if _n_clear(best):
             return stream, best
     return _first_with_rules(_attempts(chain([first], plans), selection), where)
+
+
+def _ranked(stream: Stream[Rules]) -> Rules:
+    """The count was raised until the candidates fit, so only ties at the top can be too many."""
+    settings = stream.empty.settings
+    try:
+        (best,) = map(stream.empty.with_chunk, stream.chunks())
+    except TooManyPatterns:
+        if settings["top"] > DEFAULT_TOP:
+            raise
+        raise TooManyPatterns(
+            f"Even the commonest rules, with a count of {settings['min_count']:,}, are too many to "
+            f"rank within memory_limit ({size_text(stream.memory_limit)}). That happens when "
+            "thousands of items always occur together. Leave out the largest baskets with "
+            "max_basket_size, choose items with `where`, or raise memory_limit."
+        ) from None
+    return best
 
 
 def _fits(tx: Transactions, plan: RulePlan) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from basketry.algorithms.methods import Method, MethodOptions, choose_method
 from basketry.data.model import Transactions
+from basketry.data.options import refuse_reading_options
 from basketry.data.reading import transactions
 from basketry.engine.columns import Chunk, count_rows, no_sets
 from basketry.engine.itemsets.search import KINDS, ItemsetQuery, Projection
@@ -90,6 +91,7 @@ def itemsets(
     >>> found.sort().to_polars().select("items", "count").rows()
     [(['tea'], 3), (['jam', 'tea'], 2)]
     """
+    refuse_reading_options("itemsets", tuning)
     resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     query = _checked_query(kind, min_length, max_length)
     top = None if top is None else whole_number("top", top)
@@ -288,17 +290,24 @@ class _Request:
         lowest = replace(query, min_count=1, kind=kind)
         by_default = replace(self, finder=replace(self.finder, method=None))
         counts = next(by_default.top().chunks(lowest, 1))["count"]
-        sets = {"all": "itemset", "generators": "generator"}.get(
-            query.kind, f"{query.kind} itemset"
-        )
-        if query.min_length > 1 or query.max_length is not None:
-            most = "or more" if query.max_length is None else f"to {query.max_length}"
-            sets += f" of {query.min_length} {most} items"
         if not len(counts):
-            return f"There is no {sets} at any threshold."
+            return f"There is no {_described(query)} at any threshold."
         if counts[0] >= query.min_count:
-            return f"There is no {sets}: each frequent set of that length is part of a longer one."
+            return (
+                f"There is no {_described(query)}: each frequent set of that length is part of a "
+                "longer one."
+            )
         return (
-            f"No {sets} is in {query.min_count:,} of the {tx.total:,} baskets. "
+            f"No {_described(lowest)} is in {query.min_count:,} of the {tx.total:,} baskets. "
             f"They begin at {as_thresholds(int(counts[0]), tx.total)}."
         )
+
+
+def _described(query: ItemsetQuery) -> str:
+    """One of the sets that a query asks for, such as "closed itemset of 2 to 3 items"."""
+    noun = {"all": "itemset", "generators": "generator"}.get(query.kind, f"{query.kind} itemset")
+    least, most = query.min_length, query.max_length
+    if most is None:
+        return noun if least == 1 else f"{noun} of {least} or more items"
+    lengths = f"{least} to {most}" if least < most else str(most)
+    return f"{noun} of {lengths} item{'s' * (most > 1)}"

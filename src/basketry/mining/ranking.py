@@ -41,7 +41,7 @@ class Ranking:
 
 def needs_top(by: str) -> BasketryError:
     return BasketryError(
-        f"by={by!r} is the ranking for top, which is not given. "
+        f"by={by!r} is the ranking for `top`, which is not given. "
         f"Add top=100, or order all rows with .sort({by!r})."
     )
 

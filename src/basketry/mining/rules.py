@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from basketry.algorithms.methods import MethodOptions, choose_method
+from basketry.data.options import refuse_reading_options
 from basketry.mining.default_rules import default_rules
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.resources import Resources
@@ -102,6 +103,7 @@ def rules(
     >>> found.to_polars().select("lhs", "rhs", "confidence").rows()
     [(['jam'], ['tea'], 1.0)]
     """
+    refuse_reading_options("rules", tuning)
     resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     one_confidence = None if varies(min_confidence) else min_confidence
     query = checked_query(one_confidence, min_length, max_length, max_rhs)

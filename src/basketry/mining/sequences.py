@@ -151,7 +151,7 @@ def sequence_rules(
         top, longest = top or DEFAULT_TOP, longest or shortest
     if by is not None and top is None:
         raise BasketryError(
-            f"by={by!r} ranks the rules for top. Add top=100, or use .sort({by!r}) on all of them."
+            f"by={by!r} ranks the rules for `top`. Add top=100, or use .sort({by!r}) on them all."
         )
 
     limits = sequence_limits(None, len(source.labels))

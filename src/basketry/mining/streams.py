@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import update_wrapper
-from typing import Generic, ParamSpec, TypeVar
+from typing import Generic, ParamSpec, Self, TypeVar
 
 from basketry.data.frames import is_on_spark
 from basketry.engine.columns import Chunk, count_rows
@@ -25,7 +25,7 @@ _SHARE_BEFORE_COUNTING = 1 / 8
 _LEAST_BYTES_PER_COLUMN = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Stream(Generic[Result]):
     """A search that has not run yet. Iterate over it for results of a few megabytes each."""
 
@@ -51,6 +51,9 @@ class Stream(Generic[Result]):
 
     fitting: Callable[[], str] = str
     """A sentence with a threshold that fits, found by trial runs."""
+
+    def __repr__(self) -> str:
+        return f"<Stream of {self.empty.noun}: iterate over it, or call collect() or write(path)>"
 
     def __iter__(self) -> Iterator[Result]:
         part = self.empty.as_part()
@@ -122,6 +125,14 @@ class Verb(Generic[Params, Result]):
     def __init__(self, plan: Callable[Params, Stream[Result]]) -> None:
         update_wrapper(self, plan)
         self.stream = plan
+
+    def __get__(self, instance: object, owner: object = None) -> Self:
+        """Having this method makes `help` show a verb as a function, with its signature."""
+        return self
+
+    def __reduce__(self) -> str:
+        """A verb goes to another process by its name, as a function does."""
+        return self.stream.__name__
 
     def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Result:
         if is_on_spark(args[0] if args else kwargs.get("data")):

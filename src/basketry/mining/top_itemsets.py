@@ -13,7 +13,8 @@ import numpy as np
 
 from basketry.engine.columns import Chunk, concat_chunks, count_rows, offsets_of, take_rows
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
-from basketry.mining.best import Best
+from basketry.engine.spans import Ints
+from basketry.mining.best import Best, too_many_to_rank
 from basketry.results.itemsets import Itemsets
 
 # Sorting this many ties takes a few hundredths of a second.
@@ -42,8 +43,24 @@ class TopItemsets:
 
     def last_count(self, query: ItemsetQuery, top: int) -> int:
         """The count of the last of the best, or the threshold if there are fewer sets."""
-        counts = self._rise(query, top)[0]["count"]
-        return int(counts[-1]) if len(counts) == top else query.min_count
+        for floor in [*self._trial_floors(query), query.floor]:
+            counts = self._highest_counts(replace(query, floor=floor, floor_rises=True), top)
+            if len(counts) == top:
+                return int(counts.min())
+        return query.min_count
+
+    def _highest_counts(self, query: ItemsetQuery, top: int) -> Ints:
+        """Which sets have these counts does not matter, so no tie is listed and no set is kept."""
+        counts: Ints = np.empty(0, np.int64)
+        with closing(self.sets(query, None)) as chunks:
+            for chunk in chunks:
+                counts = np.concatenate([counts, chunk["count"]])
+                if len(counts) >= top:
+                    counts = np.partition(counts, -top)[-top:]
+                    query.floor = max(query.floor, int(counts[0]) + 1)
+                if 3 * counts.nbytes > self.memory_limit:
+                    raise too_many_to_rank(self.empty.noun, self.memory_limit)
+        return counts
 
     def _rise(self, query: ItemsetQuery, top: int) -> tuple[Chunk, bool]:
         """The best rows, and whether some ties with the last of them were skipped."""

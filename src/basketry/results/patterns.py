@@ -218,6 +218,11 @@ class Patterns:
         """
         if not all(isinstance(name, str) for name in by):
             raise BasketryError(f"Name columns as in sort('lift', 'count'), got {by[0]!r}.")
+        if not isinstance(descending, bool | None):
+            raise BasketryError(
+                f"descending must be True or False, got {descending!r}. For mixed directions, "
+                "sort by the last column first: ties keep their order."
+            )
         names = list(dict.fromkeys(by or ["count"]))
         keys = pl.DataFrame([self._sort_key(name) for name in names])
         rising = [key.dtype.is_nested() or key.name in self.lowest_first for key in keys]

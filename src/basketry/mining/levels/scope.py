@@ -74,7 +74,7 @@ class Scope:
         default = "independent" if passage is None else "controlled"
         strategy = one_of("strategy", default if strategy is None else strategy, _STRATEGIES)
         if strategy != "independent" and (levels != "each" or not has_support):
-            raise BasketryError("strategy and passage go with levels='each' and a support.")
+            raise BasketryError("`strategy` and `passage` go with levels='each' and a support.")
         supports = Supports.of(support, count if has_support else 1, tx, has_levels=bool(levels))
         counts = _passage_counts(strategy, passage, tx)
         scope = cls(source, tx, levels, supports, strategy, counts)
