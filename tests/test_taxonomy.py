@@ -50,6 +50,14 @@ def test_a_table_a_file_and_a_dict_agree(tmp_path):
         assert parents_in(bk.transactions(BASKETS, taxonomy=source)) == expected
 
 
+def test_a_file_without_a_header_does_not_lose_its_first_row(tmp_path):
+    (path := tmp_path / "tree.csv").write_text("shirt,clothes\nboots,footwear\n")
+    with pytest.raises(bk.BasketryError, match="Put a header above it"):
+        bk.transactions(BASKETS, taxonomy=path)
+    path.write_text("product,group\nshirt,clothes\n")
+    assert parents_in(bk.transactions(BASKETS, taxonomy=path))["shirt"] == ["clothes"]
+
+
 def test_a_node_is_its_whole_path_and_has_the_shortest_clear_name():
     tx = bk.transactions(SALES, attributes=PRODUCTS, taxonomy=["Department", "category"])
     assert parents_in(tx) == {

@@ -135,6 +135,10 @@ def _pairs_of(tx: Transactions, source: Any, options: Options) -> _Pairs:
             if isinstance(parent, list | tuple | set | Mapping):
                 raise _several_parents(child, list(parent))
         return _Pairs(*(_tidy(as_series(pair[side] for pair in pairs)) for side in (0, 1)))
+    return _table_pairs(tx, source, options)
+
+
+def _table_pairs(tx: Transactions, source: Any, options: Options) -> _Pairs:
     if not isinstance(source, str | PathLike) and as_table(source, records=False) is None:
         raise BasketryError(f"taxonomy must be {_FORMS}, got {source!r:.60}.")
     with explaining_faults(source):
@@ -147,7 +151,15 @@ def _pairs_of(tx: Transactions, source: Any, options: Options) -> _Pairs:
                 f"A taxonomy table needs two columns, child and parent, got {listed(names)}. Pass "
                 "a table with a column for each level as attributes, and its levels as taxonomy."
             )
-        return _Pairs(*(per_line(lines, name, _tidy(lines.coded(name).values)) for name in names))
+        found = _Pairs(*(per_line(lines, name, _tidy(lines.coded(name).values)) for name in names))
+    if lines.grid is not None and name_key(names[1]) != "parent":
+        known = pl.concat([own.cast(pl.String) for own in (item_keys(tx), tx.labels, *found)])
+        if known.is_in(names).any():
+            raise BasketryError(
+                f"The taxonomy's first row, {listed(names)}, looks like a child and its parent. "
+                "Put a header above it: child,parent."
+            )
+    return found
 
 
 def _tidy(values: pl.Series) -> pl.Series:
