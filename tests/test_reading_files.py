@@ -60,6 +60,7 @@ def test_a_table_is_never_taken_for_baskets(name):
         ("1,0,1\n0,1,1\n1,1,0\n", "onehot"),
         ("T1,a,b\nT2,a\nT3,b,c,d\nT4,a,c\n", "start with an id"),
         ("1 2 -1 3 -1 -2\n", "sequences"),
+        ("@relation shop\n@attribute tea {t}\n@attribute jam {t}\n@data\nt,?\nt,t\n", "ARFF"),
         ("\n\n", "empty"),
         ("Sales data 2024\ntea,jam\ntea\njam,gin,tea\n", "heading.*header=False"),
         ("Chess\n1 2 3\n1 2 4\n2 3 4\n", "heading"),

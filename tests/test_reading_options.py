@@ -226,3 +226,20 @@ def test_pandas_zones_mixed_cells_and_index_keys():
     )
     assert baskets_of(tx) == [["2", "x"]]
     assert tx.attributes.rows() == [(None,), (5,)]
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_baskets_that_pandas_grouped_with_unique(dtype):
+    lines = pd.DataFrame({"order": [1, 1, 2, 2], "sku": ["tea", "jam", "tea", None]})
+    grouped = lines.astype({"sku": dtype}).groupby("order")["sku"].unique()
+    for source in (grouped, grouped.reset_index()):
+        assert baskets_of(bk.transactions(source)) == [["jam", "tea"], ["tea"]]
+
+
+def test_a_one_hot_matrix_in_lists_is_not_taken_for_the_items_0_and_1():
+    rows = [[1, 0, 1], [0, 1, 1], [0, 0, 1]]
+    with pytest.raises(bk.BasketryError, match=r"numpy\.array"):
+        bk.transactions(rows)
+    assert bk.transactions(np.array(rows)).item_counts() == {0: 1, 1: 1, 2: 3}
+    assert bk.transactions(rows, layout="baskets").item_counts() == {0: 3, 1: 3}
+    assert len(bk.transactions([[0, 1], [1, 0], [0, 1]])) == 3

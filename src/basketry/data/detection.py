@@ -30,6 +30,7 @@ _ITEM_NAME = re.compile(
     rf"(?:item|product|article|artikel|sku|stock)(?:s|\(s\))?(?:{_ID}|[ _]?name|[ _]?description)?"
 )
 _OTHER_NAME = re.compile(rf"\w+[ _]id|(?:customer|user|member)(?:{_ID})?|quantity|qty|price|date")
+_ARFF_COLUMN = re.compile(r"@attribute\s+\S+.*\s(?:\{|numeric|real|integer)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:item|product|article|sku|column|col|field|v|x|)[ _.]?([0-9]+)")
 
 
@@ -43,6 +44,8 @@ def headed_table(grid: Grid, options: Options) -> Table | None:
     """The table in a grid, or None if every row is a basket of items."""
     if not any(map(any, grid.rows)):
         raise BasketryError(f"{grid.name} is empty.")
+    if any(_ARFF_COLUMN.match(" ".join(row[:3])) for row in grid.rows):
+        raise BasketryError(f"{grid.name} is in Weka's ARFF format. Save it as CSV first.")
     needs_columns = options.named_columns or options.rows is not None
     tabular = needs_columns or options.layout not in (None, "baskets")
     if options.header is False and tabular:

@@ -1,16 +1,19 @@
 """Polars, pandas and Arrow data as tables. Only the columns that are used get converted."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from basketry.data.lists import is_missing
 from basketry.data.tables import SAMPLE_ROWS, Rows, Table
 from basketry.errors import BasketryError
 from basketry.waiting import interruptibly
 
 _NAME = "the data frame"
+_KEPT_WHOLE = (str, bytes, list, Mapping)
 LIST_CELL = "[...]"
 """What stands for a list in a table's sample."""
 
@@ -85,6 +88,12 @@ def _as_text(cell: Any) -> str | None:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
+def _as_list(cell: Any) -> list[Any]:
+    if not hasattr(cell, "tolist"):
+        return list(cell)
+    return [None if is_missing(item) else item for item in cell.tolist()]
+
+
 def as_series(values: Any) -> pl.Series:
     """One column from any sequence. Text mixed with numbers, as spreadsheets give, is text."""
     if isinstance(values, pl.Series):
@@ -93,19 +102,20 @@ def as_series(values: Any) -> pl.Series:
         values = values.sparse.to_dense() if hasattr(values, "sparse") else values
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             return pl.Series(values.to_numpy())
-        try:
-            return pl.Series("", values)
-        except (TypeError, ValueError, OverflowError):
-            values = values.astype(object).where(values.notna(), None)
+        with suppress(TypeError, ValueError, OverflowError):
+            if (series := pl.Series("", values)).dtype != pl.Object:
+                return series
+        values = values.astype(object).where(values.notna(), None)
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return pl.Series(values)
     cells = values.tolist() if isinstance(values, np.ndarray) else list(values)
     kinds = set(map(type, cells)) - {type(None)}
-    if kinds & {set, frozenset, tuple}:
-        cells = [
-            list(cell) if isinstance(cell, set | frozenset | tuple) else cell for cell in cells
-        ]
-    elif str in kinds and len(kinds) > 1:
+    # Sets, tuples, and the arrays that pandas' `unique` gives.
+    others = {k for k in kinds if issubclass(k, Collection) and not issubclass(k, _KEPT_WHOLE)}
+    if others:
+        cells = [_as_list(cell) if type(cell) in others else cell for cell in cells]
+        kinds = kinds - others | {list}
+    if str in kinds and len(kinds) > 1:
         if list in kinds:
             raise BasketryError("A column mixes lists with text. Make each of its cells a list.")
         cells = list(map(_as_text, cells))

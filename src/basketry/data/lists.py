@@ -39,7 +39,7 @@ def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl
 
 
 def _as_basket(row: Any, number: int) -> list[Any]:
-    if _is_missing(row):
+    if is_missing(row):
         return []
     if isinstance(row, str | bytes | Mapping) or not isinstance(row, Iterable):
         raise BasketryError(
@@ -55,11 +55,11 @@ def _check_kinds(kinds: set[type], items: list[Any]) -> None:
     for kind in kinds - _PLAIN_ITEMS:
         if kind is bool or not issubclass(kind, str | int | float | np.integer | np.floating):
             example = next(item for item in items if type(item) is kind)
-            if not _is_missing(example):
+            if not is_missing(example):
                 raise _not_an_item(example)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     if isinstance(value, float | np.floating):
         return bool(np.isnan(value))
     return value is None or value is getattr(sys.modules.get("pandas"), "NA", None)
@@ -68,7 +68,7 @@ def _is_missing(value: Any) -> bool:
 def _as_label(item: Any) -> str | int | None:
     if isinstance(item, str):
         return str.__str__(item) or None
-    if _is_missing(item):
+    if is_missing(item):
         return None
     # Padding with NaN turns integers into floats.
     if isinstance(item, float | np.floating) and not float(item).is_integer():

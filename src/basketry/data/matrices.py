@@ -7,6 +7,7 @@ import polars as pl
 
 from basketry.data.detection import MIN_ZERO_SHARE
 from basketry.data.options import Layout
+from basketry.data.tables import SAMPLE_ROWS
 from basketry.engine.columns import Ragged, concat_columns
 from basketry.errors import BasketryError
 
@@ -19,6 +20,11 @@ def read_matrix(source: Any, layout: Layout | None) -> tuple[Ragged, pl.Series] 
         return _sparse_rows(source.sparse.to_coo()), pl.Series(list(map(str, source.columns)))
     if hasattr(source, "tocsr"):
         return _sparse_rows(source), pl.Series(np.arange(source.shape[1]))
+    if layout is None and _is_flags_in_lists(source):
+        raise BasketryError(
+            "These lists look like the rows of a one-hot matrix. If they are, pass "
+            "numpy.array(source). If 0 and 1 are the items, pass layout='baskets'."
+        )
     numeric = isinstance(source, np.ndarray) and source.dtype.kind in "biuf" and source.ndim == 2
     if not numeric or layout == "baskets":
         return None
@@ -33,6 +39,19 @@ def read_matrix(source: Any, layout: Layout | None) -> tuple[Ragged, pl.Series] 
             "layout='baskets' if each row lists items, or layout='onehot' if each column is one."
         )
     return baskets, pl.Series(np.arange(matrix.shape[1]))
+
+
+def _is_flags_in_lists(source: Any) -> bool:
+    """Rows of one length that repeat the items 0 and 1, and hold no others."""
+    if not isinstance(source, list) or len(source) < 3:
+        return False
+    rows = source[:SAMPLE_ROWS]
+    return all(
+        isinstance(row, list)
+        and len(row) == len(rows[0]) > 2
+        and all(type(cell) in (int, float) and cell in (0, 1) for cell in row)
+        for row in rows
+    ) and any(0 in row and 1 in row for row in rows)
 
 
 def _is_sparse_frame(source: Any) -> bool:
