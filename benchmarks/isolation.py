@@ -73,13 +73,18 @@ def _watch(child: psutil.Process, receiver: Connection, seconds: float, memory: 
 
 def _measure(call: Call, warm_up: Call, sender: Connection) -> None:
     timed(warm_up)
-    if _STATUS.exists():
-        _STATUS.with_name("clear_refs").write_text("5")  # Sets the peak to the present size.
-    before = peak_bytes()
+    before = reset_peak()
     sender.send("warm")
     seconds, found = timed(call, time.process_time)
     sender.send(Trial(seconds, found, peak_bytes() - before if before else None))
     time.sleep(_WALL_SECONDS)  # The parent reads this process's size until it has the message.
+
+
+def reset_peak() -> int:
+    """Set the peak resident size to the present one, and return it."""
+    if _STATUS.exists():
+        _STATUS.with_name("clear_refs").write_text("5")
+    return peak_bytes()
 
 
 def peak_bytes() -> int:

@@ -1,13 +1,17 @@
-"""Mine generated data of unusual shapes, at one size and at ten times that.
+"""Mine data that nothing was tuned to, whole and at a tenth of its size.
+
+The data are generated baskets of unusual shapes, and Complete Journey on each of its levels.
 
 Each job starts from a Polars column of lists and ends with a labelled frame, on one thread, in a
-process of its own. Its time is CPU time. pyfim runs the smaller size from Python lists, and the
-exit status is 1 if it finds another number of patterns.
+process of its own. Its time is CPU time. pyfim's FP-growth starts from Python lists, and
+gets only the tenth of the generated data. The exit status is 1 if it finds another number of
+patterns.
 """
 
 import argparse
 from collections.abc import Callable
 from functools import partial
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +22,13 @@ from benchmarks import peers
 from benchmarks.contest import ours
 from benchmarks.datasets import Workload
 from benchmarks.isolation import Trial, isolated
+from benchmarks.journey import journey_lines
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
 
 _TASKS = ("all", "closed", "maximal", "rules_one_rhs")
 _MIN_CONFIDENCE = 0.3
-_PEER_SECONDS = 5
+_PEER_SECONDS = 10
+_JOURNEY_COUNTS = {"department": 1, "product_category": 20, "product_type": 5, "product_id": 1}
 
 
 def _frame(items: np.ndarray, lengths: np.ndarray) -> pl.DataFrame:
@@ -48,12 +54,21 @@ def _duplicates(n_baskets: int) -> pl.DataFrame:
     return _frame(np.nonzero(held)[1], held.sum(axis=1))
 
 
+def _journey(level: str, tenths: int) -> pl.DataFrame:
+    lines = journey_lines().drop_nulls(level).with_columns(items=pl.col(level).rank("dense"))
+    baskets = lines.group_by("basket_id", maintain_order=True).agg("items")
+    return baskets.select("items").head(len(baskets) * tenths // 10)
+
+
 class Shape(NamedTuple):
     name: str
     """What it is at the larger size."""
 
     make: Callable[[int], pl.DataFrame]
     min_count: Callable[[int], int]
+    """Both take the size in tenths."""
+
+    peer_tenths: int = 1
 
 
 SHAPES = {
@@ -65,6 +80,10 @@ SHAPES = {
     "duplicates": Shape(
         "2 million duplicates", lambda n: _duplicates(n * 200_000), lambda n: 2000 * n
     ),
+    **{
+        level: Shape(f"Journey, {level}", partial(_journey, level), partial(mul, per_tenth), 10)
+        for level, per_tenth in _JOURNEY_COUNTS.items()
+    },
 }
 
 
@@ -73,46 +92,39 @@ def _trial(mine: peers.Miner, data: object, few: object, job: Workload, limit: f
     return isolated(partial(mine, data, job), warm_up, seconds=limit, memory=8e9)
 
 
-def _time(trial: Trial) -> str:
-    return f"{'> ' if trial.failure else ''}{seconds(trial.seconds)}"
+def _cells(trial: Trial) -> list[str]:
+    found = trial.failure or f"{trial.found:,}"
+    return [found, seconds(trial.seconds), megabytes(trial.growth)]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.shapes", description=__doc__)
     parser.add_argument("--shape", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--task", nargs="+", choices=_TASKS, default=_TASKS)
+    parser.add_argument("--task", nargs="+", choices=_TASKS, default=_TASKS[:2])
     options = parser.parse_args()
     print_machine(["pyfim"])
     table = Table(
-        {"shape": -22, "task": -13, "patterns": 9, "time": 8, "MB": 5}
+        {"shape": -25, "task": -13, "patterns": 9, "time": 8, "MB": 5}
         | {"patterns, a tenth": 0, "time, a tenth": 0, "MB, a tenth": 0, "against pyfim": 0}
     )
     few, agree = _shop(20_000, 100, 4), True
     for shape in map(SHAPES.__getitem__, options.shape):
-        tenth, whole = shape.make(1), shape.make(10)
-        lists = [list(set(basket)) for basket in tenth["items"].to_list()]
+        frames = {tenths: shape.make(tenths) for tenths in (10, 1)}
+        lists = [list(set(basket)) for basket in frames[shape.peer_tenths]["items"].to_list()]
         for task in options.task:
-            small_job, large_job = (
-                Workload(task, "", shape.min_count(n), _MIN_CONFIDENCE, "", 0) for n in (1, 10)
+            jobs = {
+                n: Workload(task, "", shape.min_count(n), _MIN_CONFIDENCE, "", 0) for n in frames
+            }
+            trials = {n: _trial(ours, frames[n], few, jobs[n], 60) for n in frames}
+            mine, job = trials[shape.peer_tenths], jobs[shape.peer_tenths]
+            peer = _trial(peers.PEERS[task][0].mine, lists, [[1, 2]], job, _PEER_SECONDS)
+            agree &= peer.agrees_with(mine.found or 0)
+            speed = (
+                "> " * bool(peer.failure) + ratio(peer.seconds / mine.seconds)
+                if mine.found
+                else "-"
             )
-            small, large = (
-                _trial(ours, data, few, job, 60)
-                for data, job in ((tenth, small_job), (whole, large_job))
-            )
-            peer = _trial(peers.PEERS[task][0].mine, lists, [[1, 2]], small_job, _PEER_SECONDS)
-            agree &= peer.agrees_with(small.found or 0)
-            table.row(
-                shape.name,
-                task,
-                *(
-                    cell
-                    for t in (large, small)
-                    for cell in (f"{t.found or 0:,}", _time(t), megabytes(t.growth))
-                ),
-                "-"
-                if small.failure
-                else "> " * bool(peer.failure) + ratio(peer.seconds / small.seconds),
-            )
+            table.row(shape.name, task, *_cells(trials[10]), *_cells(trials[1]), speed)
     return int(not agree)
 
 

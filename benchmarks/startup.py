@@ -19,7 +19,7 @@ def run(arguments: str, folder: Path, cache: str) -> tuple[float, str]:
     """The wall time and standard error of a command, run as a user would run it."""
     unwanted = {*ONE_THREAD, "PYTHONDONTWRITEBYTECODE"}
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
-    environment["NUMBA_CACHE_DIR"] = str(folder / cache)
+    environment["NUMBA_CACHE_DIR"] = cache
     command = [sys.executable, "-m", "basketry", *arguments.split()]
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -42,9 +42,9 @@ def main() -> int:
     table = Table({"command": -21, "time": 8, "target": 6, "compile notices": 0, "verdict": -7})
     verdicts = []
     with TemporaryDirectory() as folder:
-        run("example", Path(folder), cache="set-up")
+        run("example", Path(folder), f"{folder}/set-up")
         for name, arguments, runs, target, wanted_notices in jobs:
-            results = [run(arguments, Path(folder), cache="kernels") for _ in range(runs)]
+            results = [run(arguments, Path(folder), f"{folder}/kernels") for _ in range(runs)]
             taken = median(taken for taken, _ in results)
             notices = sum(messages.count("compiling") for _, messages in results)
             verdicts.append("met" if taken < target and notices == wanted_notices else "MISSED")

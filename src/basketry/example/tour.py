@@ -114,6 +114,10 @@ def _itemsets(shop: Shop) -> Iterator[Job]:
             mine(algorithm=method, min_support=0.005, where=_CHEAP, kind="closed"),
         )
     yield (
+        "itemsets, apriori, many pairs",
+        mine(algorithm="apriori", min_support=0.0003, max_length=2),
+    )
+    yield (
         "pairs",
         lambda: bk.pairs(shop.tx, min_support=0.01, where="sum(lhs.price) < min(rhs.price)"),
     )

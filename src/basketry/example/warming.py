@@ -7,6 +7,9 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 import basketry as bk
+from basketry.data.large.blocks import end_of_rows
+from basketry.engine.locating import stored_rows
+from basketry.engine.set_index import index_sets
 from basketry.example.tour import Shop, jobs
 
 _BASKETS = 3000
@@ -21,8 +24,16 @@ def warm_up(rare_products: int) -> Iterator[str]:
     rare = sales.sample(rare_products, with_replacement=True, seed=0)
     rare = rare.with_columns(product=pl.format("rare {}", pl.int_range(rare_products)))
     with TemporaryDirectory() as folder:
-        for name, job in jobs(Shop(pl.concat([sales, rare]).sort("basket"), Path(folder))):
+        shop = Shop(pl.concat([sales, rare]).sort("basket"), Path(folder))
+        for name, job in jobs(shop):
             job()
             yield name
-    # Only so many baskets are worth merging.
+        _beyond_the_tour(shop)
+
+
+def _beyond_the_tour(shop: Shop) -> None:
+    """The kernels that only many baskets, large files and Spark reach."""
     bk.count_itemsets([[1]] * 2**16, min_count=1)
+    end_of_rows(b'"quoted"\n', ",")
+    singles = bk.itemsets(shop.tx, min_count=1, max_length=1).chunk
+    stored_rows(index_sets(singles), singles["items"])
