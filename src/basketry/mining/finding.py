@@ -63,7 +63,7 @@ class Finder:
         projection = within or self.projection()
         if query.kind != "generators":
             return self._run(projection, query)
-        in_data = judged_in_data(self._run(projection, query), self.tx, self.resources)
+        in_data = judged_in_data(self._run(projection, query), query, self.tx, self.resources)
         lacks_subsets = projection.bounds is not None and projection.bounds.has_gains
         if lacks_subsets or projection.prefix or query.floor_rises:
             return in_data

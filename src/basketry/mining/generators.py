@@ -13,6 +13,7 @@ import numpy as np
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, no_sets, slices_of, take_rows
 from basketry.engine.gathering import Gathered
+from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.set_index import BYTES_PER_SET, keep_generators
 from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources
@@ -45,12 +46,14 @@ def judged_by_each_other(
 
 
 def judged_in_data(
-    candidates: Generator[Chunk], tx: Transactions, resources: Resources
+    candidates: Generator[Chunk], query: ItemsetQuery, tx: Transactions, resources: Resources
 ) -> Generator[Chunk]:
     """The way that needs no other set: count each candidate's subsets in the baskets."""
     count = set_counter(tx, replace(resources, progress=False))
     with closing(candidates):
-        for chunk in candidates:
+        for found in candidates:
+            # The search runs ahead, so a rising floor may have passed much of what it found.
+            chunk = take_rows(found, np.flatnonzero(found["count"] >= query.floor))
             longest = int(chunk["items"].lengths.max(initial=1))
             for first, stop in slices_of(chunk["items"], (1 << 20) // longest + 1):
                 part = take_rows(chunk, slice(first, stop))

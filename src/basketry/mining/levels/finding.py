@@ -43,7 +43,9 @@ class LevelFinder(Finder):
             return self._without_supersets(query)
         if query.kind == "generators" and self.thresholds is not None:
             # Subsets may be infrequent, so the candidates cannot judge each other.
-            found = judged_in_data(self._run(self.projection(), query), self.tx, self.resources)
+            found = judged_in_data(
+                self._run(self.projection(), query), query, self.tx, self.resources
+            )
         else:
             found = super().sets(query, within)
         # The root takes the items that are in every basket without asking their thresholds.
