@@ -1,15 +1,15 @@
 import gzip
 import io
-import json
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 import basketry as bk
+from tests.conftest import input_cases
 
 INPUTS = Path(__file__).parent / "cases" / "inputs"
-CASES = json.loads((INPUTS / "inputs.json").read_text(encoding="utf-8"))
+CASES = input_cases()
 LONG = {"basket": "Order ID", "item": "Product"}
 SALES = pl.DataFrame({"Order ID": ["1", "1", "2"], "Product": ["tea", "jam", "tea"]})
 BASKETS = [["jam", "tea"], ["tea"]]
@@ -30,11 +30,11 @@ def test_sample_files(case):
     expected = case["expected"]
     if "error_mentions" in expected:
         with pytest.raises(bk.BasketryError) as error:
-            bk.transactions(INPUTS / case["file"], **case["options"])
+            bk.transactions(case["path"], **case["options"])
         assert all(word in str(error.value) for word in expected["error_mentions"])
         return
     for layout in (None, case["layout"]):
-        tx = bk.transactions(INPUTS / case["file"], **{"layout": layout} | case["options"])
+        tx = bk.transactions(case["path"], **{"layout": layout} | case["options"])
         assert (len(tx), tx.item_counts()) == (expected["baskets"], expected["items"])
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from basketry.cli.commands import COMMANDS, application, keywords
 from basketry.cli.messages import as_flags
+from basketry.data.options import listed
 
 
 @pytest.mark.parametrize(
@@ -53,3 +54,7 @@ def test_the_keywords_are_the_flags_of_the_parser():
     flags = {flag for argument in arguments for flag in argument.names if flag.startswith("--")}
     named = {f"--{keyword.replace('_', '-')}" for keyword in keywords()}
     assert named == {flag for flag in flags if not flag.startswith(("--no-", "--empty-"))}
+
+
+def test_a_long_column_name_does_not_hide_the_keywords_after_it():
+    assert "--no-header" in as_flags(f"It has {listed(['x' * 99])}. Pass header=False and 'a'.")

@@ -13,7 +13,9 @@ from basketry.engine.sequences.database import MOST_ENTRIES, count_items
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
-NEEDS_COLUMNS = "Name its columns, as in transactions(source, item=..., customer=..., time=...)."
+NEEDS_COLUMNS = (
+    "Name its columns, as in transactions(source, item='sku', customer='id', time='day')."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

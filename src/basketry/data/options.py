@@ -121,4 +121,11 @@ def as_list(columns: Columns | None) -> list[str]:
 def listed(values: Sequence[Any], limit: int = 20) -> str:
     """Values for a message."""
     more = f" and {len(values) - limit:,} more" if len(values) > limit else ""
-    return ", ".join(f"{value!r:.60}" for value in values[:limit]) + more
+    return ", ".join(map(_shortened, values[:limit])) + more
+
+
+def _shortened(value: Any) -> str:
+    """Text keeps its closing quote, by which the command tells it from the rest of a message."""
+    if isinstance(value, str):
+        return repr(value[:60] + "..." * (len(value) > 60))
+    return f"{value!r:.60}"
