@@ -4,6 +4,7 @@ Each page starts in an empty folder. Its `python` blocks share one namespace, an
 the `basketry` lines of its `sh` blocks. Fence anything that cannot run that way as `text`.
 """
 
+import inspect
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import sysconfig
 
 import pytest
 
+import basketry as bk
 from tests.conftest import ROOT
 
 README = ROOT / "README.md"
@@ -59,3 +61,11 @@ def test_links_lead_to_files(page):
 
 def test_the_readme_lists_every_page():
     assert {page.resolve() for page in MANUAL} - links_of(README) == set()
+
+
+def test_the_reference_names_every_call_and_keyword():
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")))
+    assert set(bk.__all__) - named == set()
+    for call in filter(inspect.isroutine, (getattr(bk, name) for name in bk.__all__)):
+        parameters = inspect.signature(call).parameters.values()
+        assert {one.name for one in parameters if one.kind is one.KEYWORD_ONLY} - named == set()

@@ -99,7 +99,8 @@ def _reading(shop: Shop) -> Iterator[Job]:
 
 def _itemsets(shop: Shop) -> Iterator[Job]:
     def mine(**options: Any) -> Callable[[], object]:
-        return lambda: bk.itemsets(shop.tx, **({"min_support": 0.001} | options)).to_polars()
+        options.setdefault("min_support", 0.001)
+        return lambda: bk.itemsets(shop.tx, **options).to_polars()
 
     for kind in KINDS:
         yield f"itemsets, {kind}", mine(kind=kind)
