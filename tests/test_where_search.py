@@ -253,6 +253,36 @@ def test_top_breaks_astronomical_ties_by_item_order(hundred, where, expected):
     assert bk.itemsets(hundred, top=3, where=where)["items"].to_list() == expected
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("kind", oracle.KINDS)
+def test_an_upper_limit_on_the_count_loses_nothing(kind):
+    for seed in range(12):
+        _, _, tx = data_for(seed, RandomWhere(seed, 15), rows=[30, 200][seed % 2])
+        everything = bk.itemsets(tx, min_count=2, kind=kind)
+        count = int(everything["count"].median())
+        for where in (
+            f"count <= {count}",
+            f"{count} == count",
+            f"support < {count + 1} / {tx.total}",
+        ):
+            options = {"min_count": 2, "kind": kind, "where": where}
+            expected = everything.filter(where)
+            assert as_masks(bk.itemsets(tx, **options)) == as_masks(expected), (seed, where)
+            best = bk.itemsets(tx, top=7, **options).to_polars()
+            assert best.equals(expected.sort("count", "items").head(7).to_polars()), (seed, where)
+
+
+@pytest.mark.parametrize("where", ["count < 3", "support <= 0.4", "count == 2"])
+def test_rare_sets_are_found_behind_astronomically_many_common_ones(where):
+    baskets = [list(range(1, 61))] * 3 + [list(range(61))] * 2
+    best = bk.itemsets(baskets, top=3, where=where)
+    assert best.to_polars().select("items", "count").rows() == [
+        ([0], 2),
+        ([0, 1], 2),
+        ([0, 1, 2], 2),
+    ]
+
+
 def test_top_applies_after_where():
     for seed in range(40):
         where = RandomWhere(seed, 7)

@@ -1,6 +1,6 @@
 """Finds or counts the itemsets of baskets, by the default search or a named method."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -67,22 +67,17 @@ class Finder:
         lacks_subsets = projection.bounds is not None and projection.bounds.has_gains
         if lacks_subsets or projection.prefix or query.floor_rises:
             return in_data
-        every_length = self._run(projection, replace(query, min_length=1))
+        every_length = self._run(projection, replace(query, min_length=1, ceiling=self.tx.total))
         return judged_by_each_other(
             every_length, query.min_length, self.tx, self.resources, in_data
         )
 
     def count(self, query: ItemsetQuery, enough: int | None = None) -> int:
         """The number of sets. Counting may stop at any number above `enough`."""
-        listed = self.method is not None or query.kind == "generators"
-        chunks = self.sets(query) if listed else self._run(self.projection(), query, tally=True)
-        n_sets = 0
-        with closing(chunks):
-            for chunk in chunks:
-                n_sets += count_rows(chunk) if listed else sets_in_tally(chunk, query)
-                if enough is not None and n_sets > enough:
-                    break
-        return n_sets
+        if self.method is not None or query.kind == "generators":
+            return count_up_to(self.sets(query), enough)
+        tallies = self._run(self.projection(), query, tally=True)
+        return count_up_to(tallies, enough, lambda tally: sets_in_tally(tally, query))
 
     def _run(
         self, projection: Projection, query: ItemsetQuery, tally: bool = False
@@ -117,6 +112,19 @@ class Finder:
                     if too_rare
                     else chunk
                 )
+
+
+def count_up_to(
+    chunks: Generator[Chunk], enough: int | None, size_of: Callable[[Chunk], int] = count_rows
+) -> int:
+    """The number of sets in the chunks, or any number above `enough`."""
+    n_sets = 0
+    with closing(chunks):
+        for chunk in chunks:
+            n_sets += size_of(chunk)
+            if enough is not None and n_sets > enough:
+                break
+    return n_sets
 
 
 def search_in(

@@ -9,17 +9,18 @@ from basketry.algorithms.methods import Method, MethodOptions, choose_method
 from basketry.data.model import Transactions
 from basketry.data.options import refuse_reading_options
 from basketry.data.reading import transactions
-from basketry.engine.columns import Chunk, count_rows, no_sets
+from basketry.engine.columns import Chunk, no_sets
 from basketry.engine.itemsets.search import KINDS, ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.mining.advice import as_thresholds, threshold_that_fits
 from basketry.mining.constraining import Constraint
-from basketry.mining.finding import Finder
+from basketry.mining.finding import Finder, count_up_to
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.ranking import itemset_ranking, ranked
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.mining.top_itemsets import TopItemsets
+from basketry.query.floors import count_ceiling
 from basketry.query.thresholds import (
     DEFAULT_TOP,
     Varying,
@@ -225,6 +226,7 @@ class _Request:
             return cls(Finder(tx, resources, method=method), query, None, empty)
         constraint = Constraint.of(where, empty, tx, query.min_count)
         query, plan = constraint.for_itemsets(query)
+        query = replace(query, ceiling=count_ceiling(constraint.parts, tx.total))
         return cls(Finder(tx, resources, plan, method), query, constraint, empty)
 
     @property
@@ -240,7 +242,7 @@ class _Request:
     def count(self, enough: int | None = None) -> int:
         if self.is_decided:
             return self.finder.count(self.query, enough)
-        return sum(map(count_rows, self.chunks()))
+        return count_up_to(self.chunks(), enough)
 
     def notes(self) -> tuple[str, ...]:
         return self.finder.notes(self.query)

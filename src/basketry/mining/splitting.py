@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.model import Transactions
+from basketry.engine.bounds import Bounds
 from basketry.engine.columns import (
     Chunk,
     Ragged,
@@ -87,10 +88,16 @@ def frequent_family(finder: Finder, min_count: int, query: RuleQuery) -> Family:
     tx, plan, shortest = finder.tx, query.itemsets, query.shortest_needed
     itemsets = ItemsetQuery(min_count, "all", shortest, query.max_length)
     sets = gather_sets(replace(finder, plan=plan).sets(itemsets), len(tx.labels), finder.resources)
-    lacks_subsets = shortest > 1 or (
-        plan is not None and plan.bounds is not None and plan.bounds.has_gains
-    )
+    lacks_subsets = shortest > 1 or (plan is not None and _may_cut_subsets(plan.bounds, finder))
     return Family(sets, len(tx.labels), tx.total, tx if lacks_subsets else None)
+
+
+def _may_cut_subsets(bounds: Bounds | None, finder: Finder) -> bool:
+    """Asked after the search. Only the default one, in memory, tallies all that it prunes."""
+    if bounds is None or not bounds.has_gains:
+        return False
+    is_tallied = finder.method is None and not finder.on_disk and bool(bounds.tallies)
+    return not is_tallied or any(tally.view(np.int64).any() for tally in bounds.tallies)
 
 
 def gather_sets(

@@ -92,6 +92,9 @@ class ItemsetQuery:
     floor_rises: bool = False
     """Whether the caller raises `floor` while the search runs."""
 
+    ceiling: int = _MAX_COUNT
+    """Sets above this count are not wanted, though some still come."""
+
     @property
     def threshold(self) -> int:
         """The count to search at. The floor prunes more, but would change which are maximal."""
@@ -139,6 +142,7 @@ class ItemsetSearch:
         node["effort"] = node["n_patterns"] = 0
         min_count = min(self._query.threshold, _MAX_COUNT)
         floor = min(max(self._query.floor, min_count), _MAX_COUNT)
+        floor = floor if floor <= self._query.ceiling else _MAX_COUNT
         goal = self._goal._replace(min_count=min_count, floor=floor)
         source, root_store, stack = self._source, self._root_store, self._stack
         step = partial(walk, goal, source, root_store, stack, self._nodes, *space, _STEP_CYCLES)
@@ -252,6 +256,7 @@ def _goal(
         kind=KINDS[query.kind],
         min_count=0,
         floor=0,
+        ceiling=min(query.ceiling, _MAX_COUNT),
         min_length=min_length,
         max_length=max_length,
         max_optional=longest if tally else _MAX_OPTIONAL,

@@ -72,6 +72,7 @@ class Goal(NamedTuple):
     kind: int
     min_count: int
     floor: int  # The least count worth reporting. It exceeds min_count only for the top maximal.
+    ceiling: int  # A branch whose sets all have a higher count may be left out.
     min_length: int
     max_length: int
     max_optional: int  # Perfect extensions beyond this many are searched like other candidates.
@@ -142,6 +143,7 @@ def narrowed_goal(goal: Goal, threshold: int, max_optional: int, tiers: Ints) ->
         goal.kind,
         max(goal.min_count, threshold),
         max(goal.floor, threshold),
+        goal.ceiling,
         goal.min_length,
         goal.max_length,
         max_optional,

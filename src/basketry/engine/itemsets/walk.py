@@ -224,6 +224,8 @@ def _expand(
     in_table = parent.form == AS_TABLE and node.n_chosen > 0
     if in_table and (needs_evidence(goal) or node.n_chosen > goal.max_block):
         sort_out_rows(goal, arena, parent, node, scratch)
+        if node.full_count > goal.ceiling:
+            return True, False
         count_barred_in_full_rows(arena, parent, node, scratch)
         _look_ahead(goal, stack.path, items, node, scratch)
 
