@@ -8,12 +8,14 @@ import shutil
 
 import networkx as nx
 import openpyxl
+import polars as pl
 import pytest
 
 import basketry as bk
 from basketry.results import writing
 from basketry.results.exports import workbook
-from tests.results.samples import TRICKY, itemsets, tricky_baskets
+from tests.results.samples import AWKWARD, TRICKY, itemsets, tricky_baskets
+from tests.results.samples import rules as three_rules
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +53,18 @@ def test_a_workbook_of_sequences_and_of_nothing(rules, tmp_path):
     assert openpyxl.load_workbook(tmp_path / "s.xlsx").active["A2"].value == "a, b → c"
     rules.head(0).write(tmp_path / "none.xlsx")
     assert openpyxl.load_workbook(tmp_path / "none.xlsx").active.max_row == 1
+
+
+def test_a_workbook_keeps_odd_labels_and_numbers(tmp_path):
+    labels = ["007", "a\x1bb", "_x0041_x0042_", "{row}", AWKWARD[5], "=1+1"]
+    itemsets([[n] for n in range(6)], [1] * 6, labels, 10**9).write(tmp_path / "i.xlsx")
+    sheet = pl.read_excel(tmp_path / "i.xlsx")
+    assert sheet["items"].to_list() == labels
+    assert sheet["support"].to_list() == [1e-9] * 6
+    odd = three_rules(counts=((2, 4, 5), (3, 3, 9), (0, 0, 2))).with_columns("conviction")
+    odd.write(tmp_path / "r.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "r.xlsx").active.values)
+    assert [row[-1] for row in rows] == ["conviction", 1, "inf", None]
 
 
 def test_what_a_sheet_cannot_hold_is_refused(rules, tmp_path, monkeypatch):

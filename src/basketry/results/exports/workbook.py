@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from io import BytesIO
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import polars as pl
@@ -10,6 +9,7 @@ import xlsxwriter
 
 from basketry.engine.columns import Chunk, Ragged
 from basketry.errors import BasketryError
+from basketry.results.exports.sheet_rows import fill_first_sheet
 from basketry.results.exports.whole import whole_result
 from basketry.results.patterns import Patterns
 from basketry.results.wording import plain_labels, plain_lists
@@ -32,14 +32,11 @@ _MEANINGS = {
 def write_workbook(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
     result = whole_result(model, chunks, _MOST_ROWS, "An Excel sheet")
     cells = _cells(result)
-    packed = BytesIO()
-    with TemporaryDirectory() as scratch:
-        # Not a `with` block: after Ctrl-C that would first pack all the rows so far.
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
-        _write_table(book, result.noun.capitalize(), cells)
+    outline = BytesIO()
+    with xlsxwriter.Workbook(outline, {"in_memory": True}) as book:
+        _lay_out_table(book, result.noun.capitalize(), cells)
         _write_about(book, result)
-        book.close()
-    file.write(packed.getbuffer())
+    fill_first_sheet(outline, cells, file)
 
 
 def _cells(result: Patterns) -> pl.DataFrame:
@@ -59,7 +56,8 @@ def _cells(result: Patterns) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _write_table(book: Any, title: str, cells: pl.DataFrame) -> None:
+def _lay_out_table(book: Any, title: str, cells: pl.DataFrame) -> None:
+    """The header and formats, and a blank last row for `fill_first_sheet`."""
     sheet = book.add_worksheet(title)
     for place, column in enumerate(cells):
         is_number = column.dtype.is_numeric()
@@ -68,16 +66,13 @@ def _write_table(book: Any, title: str, cells: pl.DataFrame) -> None:
         look = book.add_format({"num_format": "@", "valign": "top", **style})
         sheet.set_column(place, place, min(width, _WIDEST_COLUMN), look)
         sheet.write_string(0, place, column.name, book.add_format(_HEADER))
+        if cells.height:
+            sheet.write_blank(cells.height, place, None, look)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, cells.height, cells.width - 1)
     sheet.repeat_rows(0)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
-    writers = [_write_number if dtype.is_numeric() else _write_text for dtype in cells.dtypes]
-    for row, values in enumerate(cells.fill_nan(None).iter_rows(), start=1):
-        for place, value in enumerate(values):
-            if value is not None:
-                writers[place](sheet, row, place, value)
 
 
 def _write_about(book: Any, result: Patterns) -> None:
@@ -89,23 +84,7 @@ def _write_about(book: Any, result: Patterns) -> None:
     lines += [(n, _MEANINGS[n].format(unit=result.counted)) for n in explained if n in _MEANINGS]
     for row, line in enumerate(lines):
         for place, text in enumerate(line):
-            _write_text(sheet, row, place, text)
-
-
-def _write_text(sheet: Any, row: int, place: int, text: str) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would pass this on as XML. In pieces, it is escaped.
-        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(row, place, text)
-
-
-def _write_number(sheet: Any, row: int, place: int, number: float) -> None:
-    """Excel has no infinity, so that is written as a word."""
-    if abs(number) == float("inf"):
-        sheet.write_string(row, place, str(number))
-    else:
-        sheet.write_number(row, place, number)
+            sheet.write_string(row, place, text)
 
 
 def _number_format(column: pl.Series) -> str:
