@@ -3,13 +3,14 @@
 import json
 import shlex
 import sys
-from itertools import combinations
+from itertools import combinations, pairwise
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import basketry as bk
+from basketry.report.plots.style import lift_colours
 from benchmarks.browser import CHROMIUM, MISSING, QUIET
 from tests.results.samples import TRICKY, tricky_baskets
 
@@ -42,6 +43,14 @@ def test_scatter(rules):
     assert subtitle(rules.plot()) == f"All {len(rules):,} rules."
 
 
+@pytest.mark.parametrize(
+    ("lifts", "ticks"),
+    [([6, 60.3], "7 10 15 20 30 50"), ([0, 0.9, 2000], "1 10 100 1,000"), ([4 / 3], "1.33")],
+)
+def test_the_scale_of_lift_has_round_ticks(lifts, ticks):
+    assert lift_colours(np.array(lifts))["colorbar"]["ticktext"] == ticks.split()
+
+
 def test_graph_points_at_right_sides_and_overlaps_nothing(rules):
     one = bk.rules([["a", "b", "c"]], min_count=1, min_length=3, where="lhs == {'a', 'b'}")
     notes = one.plot("graph").layout.annotations
@@ -59,7 +68,7 @@ def test_matrix_groups_left_sides_that_lead_the_same_way():
     baskets = [[left, "x"] for left in "abc"] * 3 + [[left, "y"] for left in "de"] * 2
     rules = bk.rules(baskets, min_count=1, min_confidence=1)
     figure = rules.plot("matrix", top=2)
-    assert figure.layout.yaxis.ticktext == ("2 rules: d, e", "3 rules: a, b +1")
+    assert figure.layout.yaxis.ticktext == ("2 rules: d, e", "3 rules on 3 items, such as a, b")
     assert [figure.layout.xaxis.ticktext[x] for x in figure.data[0].x] == ["y", "x"]
     assert 10 ** figure.data[0].marker.color == pytest.approx([13 / 4, 13 / 9])
 
@@ -86,11 +95,12 @@ def test_flow_has_a_band_for_each_pattern():
     assert bk.sequence_rules(histories, min_count=3).plot().data[0].link.value == (3,)
 
 
+@pytest.mark.xdist_group("browser")
 def test_labels_stay_text_in_a_browser(visit, tmp_path):
     tx = bk.transactions(tricky_baskets(), taxonomy=dict.fromkeys(TRICKY, "<b>all"))
     rules = bk.rules(tx, min_count=4, max_length=2)
     others = [rules.plot(kind) for kind in ("graph", "matrix", "hierarchy")]
-    others.append(bk.sequences(tricky_baskets(), min_count=2, max_length=2).plot(top=100))
+    others.append(bk.sequences(list(pairwise(TRICKY)), min_count=1).plot())
     tx.plot("items", tmp_path / "plot.html", title="<i>=1+1")
     page = visit(tmp_path / "plot.html")
     assert page.text_content(".gtitle") == "<i>=1+1"

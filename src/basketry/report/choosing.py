@@ -15,8 +15,8 @@ Result = TypeVar("Result", bound=Patterns)
 # reliable_lift goes back to the baskets for each rule, which for this many takes seconds.
 _MOST_LOOKED_UP = 100_000
 _WORDS = {
-    "lift_lower": "a cautious estimate of lift",
-    "reliable_lift": "lift (allowing for basket size and chance)",
+    "lift_lower": "a cautious lift",
+    "reliable_lift": "a cautious, size-adjusted lift",
     "fisher_p_negative": "the evidence that the sides avoid each other",
 }
 

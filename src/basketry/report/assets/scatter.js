@@ -18,8 +18,12 @@ function drawScatter() {
     MARGIN.left +
     ((width - MARGIN.left - MARGIN.right) * Math.log(Math.max(support / low, 1))) /
       Math.log(high / low);
-  const y = (confidence) => MARGIN.top + (height - MARGIN.top - MARGIN.bottom) * (1 - confidence);
-  drawAxes(pen, width, height, supportTicks(low, high), x, y);
+  const shares = confidenceTicks(table.confidence);
+  const y = (confidence) =>
+    MARGIN.top +
+    ((height - MARGIN.top - MARGIN.bottom) * (shares.at(-1) - confidence)) /
+      (shares.at(-1) - shares[0]);
+  drawAxes(pen, width, height, supportTicks(low, high), shares, x, y);
 
   const placed = (rules) => {
     const spots = new Map();
@@ -57,7 +61,16 @@ function supportTicks(low, high) {
   return choices.find((ticks) => ticks.length >= 3) ?? [low * 1.1, high / 1.1];
 }
 
-function drawAxes(pen, width, height, ticks, x, y) {
+/** Round shares, from the least confidence or under to the greatest or over. */
+function confidenceTicks(confidences) {
+  const [least, most] = extent(confidences).map((share) => share * 100);
+  const low = confidences.includes(0) ? 0 : least;
+  const step = [1, 2, 5, 10].find((one) => most - low <= 7 * one) ?? 20;
+  const first = Math.min(Math.floor(low / step), Math.ceil(most / step) - 1);
+  return range(Math.ceil(most / step) - first + 1).map((at) => ((first + at) * step) / 100);
+}
+
+function drawAxes(pen, width, height, ticks, shares, x, y) {
   const write = (text, across, down, align) => {
     Object.assign(pen, { fillStyle: "#5a6b70", textAlign: align, textBaseline: "middle" });
     pen.fillText(text, across, down);
@@ -67,18 +80,19 @@ function drawAxes(pen, width, height, ticks, x, y) {
     pen.fillRect(...box);
   };
   pen.font = `11px ${getComputedStyle(document.body).fontFamily}`;
-  for (const share of [0, 0.25, 0.5, 0.75, 1]) {
+  for (const share of shares) {
     gridLine(MARGIN.left, y(share), width - MARGIN.left - MARGIN.right, 1);
-    write(percent(share), MARGIN.left - 6, y(share), "right");
+    write(`${whole(share * 100)}%`, MARGIN.left - 6, y(share), "right");
   }
+  const bottom = height - MARGIN.bottom;
   for (const tick of ticks) {
-    gridLine(x(tick), y(1), 1, y(0) - y(1));
-    write(`${twoDigits(tick * 100)}%`, x(tick), y(0) + 12, "center");
+    gridLine(x(tick), MARGIN.top, 1, bottom - MARGIN.top);
+    write(`${twoDigits(tick * 100)}%`, x(tick), bottom + 12, "center");
   }
   write("Support (share of all baskets)", (MARGIN.left + width) / 2, height - 7, "center");
   pen.save();
   pen.rotate(-Math.PI / 2);
-  write("Confidence", -y(0.5), 7, "center");
+  write("Confidence", -(MARGIN.top + bottom) / 2, 7, "center");
   pen.restore();
 }
 

@@ -62,11 +62,11 @@ def grouped_matrix(result: Patterns, n: int, by: str | None) -> Any:
     subset = portion(rules.height, len(result), "rules", f"the commonest right sides{among}")
     return figure(
         dots,
-        "Grouped left sides and their right sides",
+        "What leads to what",
         f"{subset} Larger dots stand for more rules.",
-        290 + 36 * len(names),
-        xaxis={**_ticks(rights.to_list(), 26), "tickangle": -90},
-        yaxis={**_ticks(names, 56), "autorange": "reversed"},
+        330 + 36 * len(names),
+        xaxis={**_ticks(rights.to_list(), 26), "tickangle": -90, "title": "... also hold"},
+        yaxis={**_ticks(names, 68), "autorange": "reversed", "title": "Baskets with ..."},
     )
 
 
@@ -93,8 +93,8 @@ def _name(group: pl.DataFrame) -> str:
     if group["lhs"].n_unique() == 1:
         return str(group["lhs"][0])
     items = _commonest(group["items"].explode())
-    more = f" +{len(items) - _NAMED_ITEMS:,}" * (len(items) > _NAMED_ITEMS)
-    return f"{group.height:,} rules: {', '.join(plain_labels(items.head(_NAMED_ITEMS)))}{more}"
+    some = f" on {len(items):,} items, such as" if len(items) > _NAMED_ITEMS else ":"
+    return f"{group.height:,} rules{some} {', '.join(plain_labels(items.head(_NAMED_ITEMS)))}"
 
 
 def _ticks(names: list[str], width: int) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from basketry.results.wording import plain_labels, plain_lists
 
 ACCENT, PALE, GREY, SOFT = "#0f7b7f", "#e1f1f0", "#9aabae", "#5a6b70"
 RAMP = ["#f6c869", "#58b59b", "#1c7a96", "#2d2b6e"]
-TITLE_HEIGHT = 85
+TITLE_HEIGHT = 100
 
 
 def figure(traces: Any, title: str, subtitle: str, height: int, **layout: Any) -> Any:
@@ -62,18 +62,33 @@ def lift_colours(lifts: Floats) -> dict[str, Any]:
     """The part of a marker that colours it by lift, on a scale of ratios."""
     positive = lifts[np.isfinite(lifts) & (lifts > 0)]
     low, high = (positive.min(), positive.max()) if len(positive) else (1, 1)
-    ticks = np.unique([float(f"{tick:.2g}") for tick in np.geomspace(low, high, 7)])
+    ticks = _round_ticks(low, high)
     return {
         "color": np.log10(np.clip(np.nan_to_num(lifts), low, high)),
         "colorscale": RAMP,
         "colorbar": {
-            "title": "Lift",
+            "title": "Lift<br>&#160;",  # The empty line keeps it clear of the top tick.
             "tickvals": np.log10(ticks),
-            "ticktext": [f"{tick:g}" for tick in ticks],
+            "ticktext": [f"{tick:,.0f}" if tick >= 100 else f"{tick:.3g}" for tick in ticks],
             "thickness": 12,
             "outlinewidth": 0,
         },
     }
+
+
+def _round_ticks(low: float, high: float) -> Floats:
+    """The roundest numbers of which four lie in a range, or else its ends."""
+    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    for steps in (
+        [1],
+        [1, 2, 5],
+        [1, 1.5, 2, 3, 5, 7],
+        [1, 1.2, 1.4, 1.6, 1.8, 2, 2.5, *range(3, 10)],
+    ):
+        ticks = np.outer(powers, steps).ravel()
+        if len(ticks := ticks[(ticks >= low) & (ticks <= high)]) >= 4:
+            return ticks
+    return np.unique([low, high])
 
 
 def descriptions(result: Patterns) -> list[str]:
