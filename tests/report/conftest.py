@@ -10,29 +10,35 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="package")
-def browser():
+def tab():
+    """One for all tests, since a new tab costs more than most of them."""
     if CHROMIUM is None:
         pytest.skip(MISSING)
-    with chromium() as running:
-        yield running
+    with chromium() as browser:
+        yield browser.new_page(offline=True)
 
 
 @pytest.fixture
-def visit(browser):
-    context, faults = browser.new_context(offline=True), []
+def visit(tab):
+    faults, own = [], ["data:", "blob:"]
+    listeners = {
+        "console": lambda said: said.type == "error" and faults.append(said.text),
+        "pageerror": lambda error: faults.append(error),
+        "request": lambda asked: asked.url.startswith(tuple(own)) or faults.append(asked.url),
+    }
 
     def opened(path, width=1366):
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 850})
-        page.on("console", lambda said: said.type == "error" and faults.append(said.text))
-        page.on("pageerror", faults.append)
-        own = (path.as_uri(), "data:", "blob:")
-        page.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
-        page.goto(path.as_uri(), timeout=90_000)
-        return page
+        own.append(path.as_uri())
+        tab.set_viewport_size({"width": width, "height": 500})
+        tab.goto(path.as_uri(), timeout=90_000)
+        return tab
 
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield opened
-    context.close()
+    tab.evaluate("null")  # Events that are still on their way arrive first.
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert faults == []
 
 

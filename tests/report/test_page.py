@@ -10,12 +10,22 @@ from playwright.sync_api import expect
 import basketry as bk
 from tests.results.samples import TRICKY, tricky_baskets
 
+pytestmark = pytest.mark.xdist_group("browser")
+
 VIEWS = """() => [
     document.querySelector('#rules tbody').textContent,
     document.querySelector('#network').innerHTML,
     document.querySelector('#scatter').toDataURL(),
     document.querySelector('#matrix').innerHTML,
 ]"""
+# The text of the download, without the browser's costly saving of it.
+CSV = """() => {
+    let saved;
+    URL.createObjectURL = (blob) => ((saved = blob), "");
+    HTMLAnchorElement.prototype.click = () => {};
+    document.querySelector('#download').click();
+    return saved.text();
+}"""
 
 
 @pytest.fixture
@@ -27,11 +37,13 @@ def show(visit, tmp_path):
     return shown
 
 
+def parsed(text):
+    rows = csv.DictReader(text.splitlines())
+    return [{name: json.loads(cell) for name, cell in row.items()} for row in rows]
+
+
 def downloaded(page):
-    with page.expect_download() as download:
-        page.click("#download")
-    lines = download.value.path().read_text(encoding="utf-8-sig").splitlines()
-    return [{k: json.loads(cell) for k, cell in row.items()} for row in csv.DictReader(lines)]
+    return parsed(page.evaluate(CSV))
 
 
 def assert_holds(page, expected, of):
@@ -114,6 +126,13 @@ def test_a_rule_in_words_and_in_four_counts(show):
     cells = page.locator(".fourfold td").all_inner_texts()
     assert list(map(int, cells)) == [6, 2, 8, 3, 19, 22, 9, 21, 30]
     expect(page.locator("#detail")).to_contain_text("about 2.4 would be expected")
+    spans = [[0.52, 0.9], [1], [0, 0.02], [0.05, 1]]
+    assert page.evaluate("(spans) => spans.map(confidenceTicks)", spans) == [
+        [0.5, 0.6, 0.7, 0.8, 0.9],
+        [0.99, 1],
+        [0, 0.01, 0.02],
+        [0, 0.2, 0.4, 0.6, 0.8, 1],
+    ]
 
 
 def test_rolling_up_and_drilling_down(show, shop, rules):
@@ -185,7 +204,9 @@ def test_long_names_fit_and_do_not_overlap(show, shop, width):
     long = shop.recode(shop.labels.str.to_uppercase() + " IN A VERY LARGE BOX_WITH_RED_POLKADOTS")
     page = show(bk.rules(long, min_count=15, min_confidence=0.2), width)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
-    boxes = [box.bounding_box() for box in page.locator("#network rect").all()]
+    boxes = page.locator("#network rect").evaluate_all(
+        "(all) => all.map((box) => box.getBoundingClientRect().toJSON())"
+    )
     assert len(boxes) > 4
     for a, b in combinations(boxes, 2):
         assert any(
@@ -197,7 +218,9 @@ def test_long_names_fit_and_do_not_overlap(show, shop, width):
 def test_a_subset_is_called_one(show, rules):
     page = show(rules, max_rules=20, by="count")
     expect(page.locator("#remark")).to_contain_text(f"best 20 of {len(rules):,} rules, by count")
-    assert downloaded(page) == list(rules.best(20, "count"))
+    with page.expect_download() as download:
+        page.click("#download")
+    assert parsed(download.value.path().read_text("utf-8-sig")) == list(rules.best(20, "count"))
 
 
 def test_unusual_results_open(show, shop, rules, tmp_path):
