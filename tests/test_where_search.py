@@ -357,6 +357,19 @@ def test_a_malformed_template_is_refused(template):
         bk.rules(PEOPLE, min_count=1, template=template)
 
 
+@pytest.mark.parametrize(
+    ("where", "advice"),
+    [
+        ("lhs.length == 2", r"write count\(lhs\)"),
+        ("rhs.support > 0.1", "write rhs_support"),
+        ("lhs.lift > 1", "lift belongs to both sides"),
+    ],
+)
+def test_a_measure_of_one_side_gets_advice_that_works(where, advice):
+    with pytest.raises(bk.BasketryError, match=advice):
+        bk.rules(PEOPLE, min_count=1, where=where)
+
+
 def test_a_result_records_its_where_and_the_items_without_a_value():
     tx = bk.transactions([["a", "b"]] * 2, attributes={"price": {"a": 1}})
     found = bk.itemsets(tx, min_count=1, where="not price > 5")

@@ -66,6 +66,7 @@ class _Rows:
     def __init__(self, chunk: Chunk, measure_of: MeasureOf) -> None:
         self._chunk = chunk
         self._measure_of = measure_of
+        self._sum_columns: dict[Aggregate, Whole] = {}
 
     def test(self, condition: Condition) -> Flags:
         match condition:
@@ -82,8 +83,38 @@ class _Rows:
                 shared = count_shared(first.values, lists[0], second.values, lists[1])
                 return np.asarray(shared >= (self._aggregate(first).above if within else 1))
             case Comparison(operator, left, right):
-                holds = _compare(operator, self._number(left), self._number(right))
+                holds = self._verdict_of_extremes(condition)
+                if holds is None:
+                    holds = _compare(operator, self._number(left), self._number(right))
+                self._sum_columns.clear()
                 return np.broadcast_to(holds, count_rows(self._chunk))
+
+    def _verdict_of_extremes(self, comparison: Comparison) -> bool | None:
+        """Whether all rows meet an inequality or none does. None if they may differ."""
+        if comparison.operator in ("==", "!="):
+            return None
+        ends = self._extremes(Arithmetic("-", comparison.left, comparison.right))
+        verdicts = {COMPARISONS[comparison.operator](end, 0) for end in ends}
+        return verdicts.pop() if len(verdicts) == 1 else None
+
+    def _extremes(self, number: Number) -> list[Fraction]:
+        """Two numbers between which it lies in every row, or none. Only sums look at the rows."""
+        match number:
+            case Fraction():
+                return [number, number]
+            case Aggregate("sum" | "min" | "max" | "avg" | "median" as function, values, _, unit):
+                column = self._sum_column(number) if function == "sum" else values
+                return sorted(unit * int(end) for end in (column.min(), column.max()))
+            case Arithmetic("+" | "-" as operator, left, right):
+                if (first := self._extremes(left)) and (second := self._extremes(right)):
+                    second = second if operator == "+" else second[::-1]
+                    return list(map(ARITHMETIC[operator], first, second))
+        return []
+
+    def _sum_column(self, aggregate: Aggregate) -> Whole:
+        if aggregate not in self._sum_columns:
+            self._sum_columns[aggregate] = _sums(aggregate.values, self._lists(aggregate.side))
+        return self._sum_columns[aggregate]
 
     def _all_are(self, wanted: bool, conditions: tuple[Condition, ...]) -> Flags:
         """Each condition is tested on the rows that those before it left open."""
@@ -121,7 +152,7 @@ class _Rows:
         if function == "median":
             return Ratios(fold_lists(Fold.TWICE_MEDIAN, values, lists), 2)
         if function == "sum":
-            return Ratios(_sums(values, lists))
+            return Ratios(self._sum_column(aggregate))
         lengths = reduce(np.add, (part.lengths for part in lists))
         return Ratios(lengths) if function == "count" else Ratios(_sums(values, lists), lengths)
 

@@ -157,7 +157,7 @@ class _Reader:
                 raise MistakeError(f"only rules and pairs have {spelled}. Use items here.")
             return self._labels(spelled.lower())
         if attribute is None and spelled.lower() != WHOLE:
-            raise MistakeError(self._unknown(typed))
+            raise MistakeError(self._unknown(typed, side))
         if side == WHOLE and not vocabulary.has_whole:
             raise MistakeError(f"a pair is two sets. Write lhs.{spelled} or rhs.{spelled}.")
         if attribute is None or vocabulary.attributes is None or spelled.lower() == WHOLE:
@@ -171,8 +171,15 @@ class _Reader:
     def _labels(self, side: str) -> ItemValues:
         return ItemValues(self._vocabulary.labels.alias(WHOLE), side)
 
-    def _unknown(self, typed: str) -> str:
+    def _unknown(self, typed: str, side: str) -> str:
         vocabulary = self._vocabulary
+        if side != WHOLE:
+            if typed.lower() == "length":
+                return f"write count({side}) for the number of items on that side."
+            if own := find_name(f"{side}_{typed}", vocabulary.measures):
+                return f"write {own} for that measure, or count({side}) for the number of items."
+            if whole := find_name(typed, vocabulary.measures):
+                return f"{whole} belongs to both sides together. Write it without {side}."
         if self._labels(WHOLE).among([typed]).any():
             return f"an item's label goes in quotes: {typed!r}."
         names = [WHOLE, *vocabulary.sides, *self._attributes, *vocabulary.measures]
