@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import nnls
 
 import basketry as bk
+from tests.conftest import edge_case, letter_baskets
 
 SHOP = [["tea", "jam"]] * 4 + [["bread"]] * 5 + [["bread", "milk"]] * 2
 
@@ -158,3 +159,35 @@ def test_other_files_are_no_model(tmp_path):
 def test_mistakes(call, message):
     with pytest.raises(bk.BasketryError, match=message):
         call(bk.Recommender(memory_limit="20MB").fit(SHOP))
+
+
+def test_dimensions_are_evidence_but_are_never_recommended_or_hidden():
+    sales = {"items": [["tea", "jam"], ["ice", "cola"]] * 20, "region": ["hill", "coast"] * 20}
+    tx = bk.transactions(pl.DataFrame(sales), item="items", dimensions="region")
+    model = bk.Recommender().fit(tx)
+    assert model.recommend([["tea"], ["region=hill"]], k=9) == [
+        ["jam", "cola", "ice"],
+        ["jam", "tea", "cola", "ice"],
+    ]
+    assert model.evaluate(tx, k=1, holdout=0.5).hit_rate == 1
+    table = bk.transactions(pl.DataFrame({"a": [1, 2], "b": [3, 4]}), layout="table")
+    assert bk.Recommender().fit(table).recommend([["a=2"]], k=1) == [["b=4"]]
+
+
+def test_the_memory_for_weighing_pairs_counts_towards_the_limit():
+    with pytest.raises(bk.TooManyPatterns, match="max_basket_size"):
+        bk.Recommender(memory_limit="3MB").fit([list(range(200))])
+
+
+def test_the_worked_cases():
+    model = bk.Recommender(min_count=2).fit(letter_baskets("ac*2 bc*2 ab"))
+    assert model.recommend([["a", "b"]]) == [edge_case("recommend")["answer"]]
+
+    def rule(baskets):
+        return bk.rules(letter_baskets(baskets), min_count=1, where="'a' in lhs and 'b' in rhs")
+
+    later = rule("ab").evaluate(letter_baskets(edge_case("holdout")["input"]))
+    figures = {"fires": later["lhs_count"].item(), "hits": later["count"].item()}
+    assert figures == edge_case("holdout")["answer"]
+    lifts = {"A": rule("ab*2 c*2")["lift"].item(), "B": rule("ab a b c")["lift"].item()}
+    assert lifts == {name: float(lift) for name, lift in edge_case("segments")["answer"].items()}

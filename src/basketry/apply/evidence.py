@@ -11,8 +11,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from basketry.apply.candidates import affordable
+from basketry.apply.offers import is_offered
 from basketry.data.model import Transactions
-from basketry.engine.columns import Ragged
+from basketry.engine.columns import Ragged, no_sets
 from basketry.engine.counting import SetCounting, index_rows
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.set_index import index_sets
@@ -20,9 +22,9 @@ from basketry.engine.spans import Ints
 from basketry.engine.weighing import weigh_rules
 from basketry.mining.finding import Finder
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import gather_sets
 from basketry.results.measures import Floats
 from basketry.results.rules import Rules
+from basketry.waiting import interruptibly
 
 # Chosen on the first 80% of Online Retail and Complete Journey. `benchmarks.recommend` tests on the
 # other 20%.
@@ -32,12 +34,18 @@ _CHANCE_SHARE = 0.8
 
 # Shares of a basket are whole numbers of these parts, so that the counting kernel can add them.
 _PARTS = 1 << 10
+_BYTES_PER_PAIR = 240
+_ADVICE = "Raise min_count or min_support, or leave out huge baskets with max_basket_size."
 
 
 def voting_rules(tx: Transactions, min_count: int, per_item: int, resources: Resources) -> Rules:
-    """The rules whose `evidence` is above zero, in the order of their left sides."""
-    query = ItemsetQuery(min_count, "all", 2, 2)
-    pairs = gather_sets(Finder(tx, resources).sets(query), len(tx.labels), resources)
+    """The rules whose `evidence` is above zero, in the order of their left sides.
+
+    Their one attribute is the number of baskets with each item, or 0 if it is never offered.
+    """
+    found = Finder(tx, resources).sets(ItemsetQuery(min_count, "all", 2, 2))
+    none = no_sets(len(tx.labels))
+    pairs = affordable(found, none, _BYTES_PER_PAIR, resources.memory_limit, _ADVICE)
     rows, lhs, rhs, evidence = _weighed(tx, pairs["items"], per_item, resources)
     kept = np.flatnonzero(evidence > 0)
     kept = kept[np.lexsort((-evidence[kept], lhs[kept]))]
@@ -51,7 +59,8 @@ def voting_rules(tx: Transactions, min_count: int, per_item: int, resources: Res
         "evidence": evidence[kept],
     }
     settings = {"min_count": min_count, "rules_per_item": per_item}
-    return Rules(chunk, tx.labels, tx.total, settings, attributes=pl.DataFrame({"n": tx.counts}))
+    popularity = pl.DataFrame({"n": tx.counts * is_offered(tx)})
+    return Rules(chunk, tx.labels, tx.total, settings, attributes=popularity)
 
 
 def _by_size(tx: Transactions) -> Transactions:
@@ -77,7 +86,7 @@ def _weighed(
     by_chance = company[lhs] * (company / company.sum())[rhs]
     diagonal = tx.counts + _RIDGE_PURCHASES * tx.counts.sum(dtype=np.float64) / purchases
     promise = (np.repeat(together, 2) - _CHANCE_SHARE * by_chance) / np.sqrt(diagonal)[lhs]
-    chosen = _most_promising(rhs, promise, per_item)
+    chosen = _most_promising(rhs, promise * is_offered(tx)[rhs], per_item)
     lhs, rhs = lhs[chosen], rhs[chosen]
     sources = Ragged.from_lengths(np.bincount(rhs, minlength=len(tx.labels)), lhs)
     evidence = weigh_rules(index_sets({"items": pairs, "count": together}), diagonal, sources)
@@ -95,8 +104,9 @@ def _company(tx: Transactions) -> Floats:
 def _most_promising(rhs: Ints, promise: Floats, per_item: int) -> Ints:
     """The positions of the best rules for each item: by item, then by falling promise."""
     rules = pl.DataFrame({"rhs": rhs, "promise": promise}).with_row_index()
-    ranked = rules.filter(pl.col("promise") > 0).sort(
-        "rhs", "promise", "index", descending=[False, True, False]
+    hopeful = rules.lazy().filter(pl.col("promise") > 0)
+    ranked = interruptibly(
+        hopeful.sort("rhs", "promise", "index", descending=[False, True, False]).collect
     )
     owners = ranked["rhs"].to_numpy()
     places = np.arange(len(owners)) - np.searchsorted(owners, owners)

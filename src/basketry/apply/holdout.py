@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.apply.offers import is_offered
 from basketry.data.model import Transactions
-from basketry.engine.columns import Ragged
+from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.thresholds import fraction, whole_number
@@ -60,15 +61,18 @@ def hold_out(tx: Transactions, holdout: float, seed: int) -> Trial:
     size = len(tx.baskets)
     order = np.arange(size) if tx.times is None else np.argsort(tx.times, kind="stable")
     cut = size - round(fraction("holdout", holdout) * size)
-    later = tx.take(order[cut:])
-    later = later.take((later.baskets.lengths > 1) & (later.weights is None or later.weights > 0))
+    later, offered = tx.take(order[cut:]), is_offered(tx)
+    lengths = later.baskets.keep_values(offered[later.baskets.values]).lengths
+    is_tested = (lengths > 1) & (later.weights is None or later.weights > 0)
+    later, lengths = later.take(is_tested), lengths[is_tested]
     if not cut or not len(later):
         raise BasketryError(
             f"holdout={holdout} leaves {cut:,} baskets to learn from and {len(later):,} of two or "
             "more items to test on. Both are needed: change holdout, or give more baskets."
         )
     baskets = later.baskets
-    places = baskets.offsets[:-1] + random.integers(baskets.lengths)
+    choices = np.flatnonzero(offered[baskets.values])
+    places = choices[offsets_of(lengths)[:-1] + random.integers(lengths)]
     visible = np.ones(len(baskets.values), np.bool_)
     visible[places] = False
     shown = baskets.keep_values(visible)
