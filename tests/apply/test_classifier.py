@@ -1,6 +1,7 @@
 import math
 import random
 import re
+import tracemalloc
 from collections import Counter
 from itertools import combinations
 
@@ -156,6 +157,8 @@ def test_a_saved_model_predicts_the_same(X, y, tmp_path):
         (lambda model: model.fit(pd.to_timedelta([1]).to_frame(), [0]), "durations"),
         (lambda model: model.fit(MAIL, [0, 1]), "4 rows and y 2"),
         (lambda model: model.fit(MAIL, ["a", None, "b", "a"]), "gaps"),
+        (lambda model: model.fit(MAIL, ["a", math.nan, "b", "a"]), "gaps"),
+        (lambda model: model.fit(MAIL, pd.Series(["a", 1, "b", "a"])), "mixes text"),
         (lambda model: model.fit(MAIL, [0.5, 1.5, 0.1, 2]), "continuous"),
         (lambda model: model.fit(MAIL, KINDS).predict(loans(0)[0]), "X is a table"),
         (lambda model: model.fit(*loans(0)).predict(loans(0)[0][["age"]]), "names should match"),
@@ -174,3 +177,44 @@ def test_adult(shared_data):
     X, y = adult.drop("income"), adult["income"]
     model = bk.RuleClassifier(max_length=2).fit(X[:22_792], y[:22_792])
     assert model.score(X[22_792:], y[22_792:]) >= 0.85
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        [["y", "n"], ["n", "y"], ["y", "y"], ["n", "n"]],
+        {"a": list("ynyn"), "b": list("nyyn")},
+        [dict(zip("ab", votes, strict=True)) for votes in ("yn", "ny", "yy", "nn")],
+        np.array([[pd.NA, "n"], [1, "y"], [pd.NA, "y"], [2, "n"]], object),
+    ],
+)
+def test_tables_of_plain_python_values_keep_their_columns_apart(X):
+    assert bk.RuleClassifier().fit(X, [1, 0, 1, 0]).predict(X).tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_first_cut_leaves_the_least_entropy(seed):
+    rng = np.random.default_rng(seed)
+    values, classes = rng.integers(12, size=200), rng.integers(4, size=200)
+
+    def information(rows):
+        return -sum(n * math.log(n / rows.sum()) for n in Counter(classes[rows]).values())
+
+    best = min(range(1, 12), key=lambda at: information(values < at) + information(values >= at))
+    assert supervised_cuts(values.astype(float), classes, 1) == [best]
+
+
+def test_the_memory_for_cuts_does_not_grow_with_the_classes():
+    values = np.arange(20_000.0)
+    tracemalloc.start()
+    cuts = supervised_cuts(values, values.astype(int) // 80, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert cuts == [10_000]
+    assert peak < 300 * len(values)
+
+
+def test_stray_text_in_a_column_of_numbers_is_pointed_out():
+    X = {"price": [*map(str, range(19)), "about 5"], "size": ["8", "9", "XL", "S"] * 5}
+    (note,) = bk.RuleClassifier().fit(X, [0, 1] * 10).rules_.notes
+    assert "'price' holds 'about 5'" in note

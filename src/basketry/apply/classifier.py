@@ -1,5 +1,6 @@
 """`RuleClassifier`: the decision list as a scikit-learn estimator."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -187,6 +188,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _records(self, X: Any, names: list[str] | None) -> Records:
         """The columns of `X`, under the names that they had in training if those are given."""
+        if isinstance(X, Mapping) or (isinstance(X, list) and X and isinstance(X[0], Mapping)):
+            X = pl.DataFrame(X, strict=False, infer_schema_length=None)
         X = X.collect() if isinstance(X, pl.LazyFrame) else X
         is_frame = getattr(X, "ndim", 2) == 2 and not isinstance(X, np.ndarray | list)
         table = as_table(X, records=False) if is_frame else None
@@ -208,11 +211,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _column(cells: Any) -> pl.Series:
+    if cells.dtype == object and (pandas := sys.modules.get("pandas")):
+        cells = np.where(pandas.isna(cells), None, cells)
     return as_series(cells.astype(np.float32) if cells.dtype == np.float16 else cells)
 
 
 def _holds_tokens(X: Any) -> bool:
-    """Collections of text are tokens. So are those of numbers, if they cannot be a table's rows."""
+    """Lists are a table's rows if they are equally long, and hold a number or repeat a text."""
     if isinstance(X, Transactions) or sparse.issparse(X):
         return True
     if not (isinstance(X, list | tuple | pl.Series) or getattr(X, "ndim", None) == 1):
@@ -229,16 +234,24 @@ def _holds_tokens(X: Any) -> bool:
     if not kinds <= {list, tuple, np.ndarray} or not isinstance(X, list | tuple):
         return True
     is_ragged = len(set(map(len, rows))) > 1
-    return is_ragged or all(isinstance(cell, str) for row in rows for cell in row)
+    return is_ragged or all(map(_is_set_of_text, rows))
+
+
+def _is_set_of_text(row: Any) -> bool:
+    return all(isinstance(cell, str) for cell in row) and len(set(row)) == len(row)
 
 
 def _checked_classes(y: Any, n_rows: int) -> Any:
     if y is None:
         raise BasketryError("RuleClassifier requires y to be passed, but the target y is None.")
-    y = validation.column_or_1d(y, warn=True)
+    given, y = y, validation.column_or_1d(y, warn=True)
     if len(y) != n_rows or not n_rows:
         raise BasketryError(f"Each row needs a class: X has {n_rows:,} rows and y {len(y):,}.")
-    if y.dtype == object and (gaps := as_series(y).null_count()):
+    # Among text, NumPy would turn NaN into the class 'nan'.
+    cells = np.asarray(given, object).ravel() if y.dtype.kind in "OU" else ()
+    if gaps := as_series(cells).null_count():
         raise BasketryError(f"y has {gaps:,} gaps. Leave out the rows that have no class.")
+    if len({issubclass(kind, str) for kind in set(map(type, cells))}) > 1:
+        raise BasketryError("y mixes text with other values. Convert them with str().")
     multiclass.check_classification_targets(y)
     return y

@@ -8,9 +8,13 @@ from basketry.apply.records import as_baskets, with_gaps
 from basketry.data.cells import number_values, numeric_values, per_line
 from basketry.data.encoding import Coded, as_labels
 from basketry.data.model import Transactions
+from basketry.data.numbers import read_either_way, without_placeholders
+from basketry.data.options import listed
 from basketry.data.tables import Lines
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
+
+_STRAY_SHARE = 0.1
 
 Cuts = dict[str, list[float] | None]
 """For each column the cuts between its ranges, or None if its values are categories."""
@@ -28,6 +32,21 @@ def learn_cuts(
         return supervised_cuts(values, classes, max_bins - 1)
 
     return {name: cuts_of(name) for name in names}
+
+
+def stray_text_notes(lines: Lines, cuts: Cuts) -> list[str]:
+    """A sentence on each column that would be numbers but for a few of its values."""
+    notes = []
+    for name in (name for name, edges in cuts.items() if edges is None):
+        if (values := lines.coded(name).values).dtype == pl.String:
+            known = without_placeholders(values).drop_nulls()
+            strays = known.filter(read_either_way(known).is_null()).sort()
+            if 0 < len(strays) <= _STRAY_SHARE * len(known):
+                notes.append(
+                    f"Column {name!r} holds {listed(strays.to_list(), 3)} among numbers, so its "
+                    "values count as categories. Mend those cells to get ranges."
+                )
+    return notes
 
 
 def conditions_met(lines: Lines, cuts: Cuts, decimal: str | None) -> Transactions:

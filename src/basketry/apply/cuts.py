@@ -6,6 +6,7 @@ description (Fayyad and Irani, 1993).
 
 import heapq
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,36 +14,49 @@ from basketry.engine.spans import Ints
 from basketry.results.measures import Floats
 
 
+class _Tally(NamedTuple):
+    """The number of rows with each value and class that occur together, by rising value."""
+
+    values: Floats
+    classes: Ints
+    counts: Ints
+
+
 def supervised_cuts(values: Floats, classes: Ints, most: int) -> list[float]:
     """Up to `most` rising cuts. The best one is always made: it may matter with other columns."""
     known = ~np.isnan(values)
     distinct, places = np.unique(values[known], return_inverse=True)
     n_classes = int(classes.max()) + 1
-    counts = np.bincount(places * n_classes + classes[known], minlength=len(distinct) * n_classes)
-    below = np.zeros((len(distinct) + 1, n_classes))
-    np.cumsum(counts.reshape(-1, n_classes), axis=0, out=below[1:])
-    waiting = _best_cut(below, 0, len(distinct), must_pay=False)
+    pairs, counts = np.unique(places * n_classes + classes[known], return_counts=True)
+    own_classes = (pairs % n_classes).astype(np.min_scalar_type(n_classes))
+    tally = _Tally(distinct[pairs // n_classes], own_classes, counts)
+    waiting = _best_cut(tally, 0, len(pairs), must_pay=False)
     cuts: list[float] = []
     while waiting and len(cuts) < most:
         _, start, cut, stop = heapq.heappop(waiting)
-        cuts.append(_plain_between(float(distinct[cut - 1]), float(distinct[cut])))
-        for split in (*_best_cut(below, start, cut), *_best_cut(below, cut, stop)):
+        cuts.append(_plain_between(float(tally.values[cut - 1]), float(tally.values[cut])))
+        for split in (*_best_cut(tally, start, cut), *_best_cut(tally, cut, stop)):
             heapq.heappush(waiting, split)
     return sorted(cuts)
 
 
 def _best_cut(
-    below: Floats, start: int, stop: int, *, must_pay: bool = True
+    tally: _Tally, start: int, stop: int, *, must_pay: bool = True
 ) -> list[tuple[float, int, int, int]]:
-    """The best cut of a range of values, if there is one: minus its gain, and the three places."""
-    if stop - start < 2:
+    """The best cut of a part of the tally, if it has one: minus its gain, and the three places."""
+    values, classes, counts = (column[start:stop] for column in tally)
+    places = np.flatnonzero(values[1:] != values[:-1]) + 1
+    if not len(places):
         return []
-    whole, left = below[stop] - below[start], below[start + 1 : stop] - below[start]
-    gains = _information(whole) - _information(left) - _information(whole - left)
-    best = int(gains.argmax())
-    if must_pay and gains[best] <= _price(whole, left[best]):
+    left = _running_information(classes, counts)
+    right = _running_information(classes[::-1], counts[::-1])[::-1]
+    gains = left[-1] - left[places - 1] - right[places]
+    gain, cut = gains.max(), int(places[gains.argmax()])
+    whole: Floats = np.bincount(classes, counts).astype(np.float64)
+    below = np.bincount(classes[:cut], counts[:cut], len(whole)).astype(np.float64)
+    if must_pay and gain <= _price(whole, below):
         return []
-    return [(-gains[best], start, start + 1 + best, stop)]
+    return [(-gain, start, start + cut, stop)]
 
 
 def _price(whole: Floats, left: Floats) -> float:
@@ -53,11 +67,22 @@ def _price(whole: Floats, left: Floats) -> float:
     return choices - spread(whole) + spread(left) + spread(whole - left)
 
 
-def _information(counts: Floats) -> Floats:
-    """The number of rows times the entropy of their classes, which run along the last axis."""
-    totals = counts.sum(axis=-1)
-    parts = (counts * np.log(np.maximum(counts, 1))).sum(axis=-1)
-    return np.asarray(totals * np.log(np.maximum(totals, 1)) - parts)
+def _information(counts: Floats) -> float:
+    """The number of rows times the entropy of their classes."""
+    return float(_times_log(counts.sum()) - _times_log(counts).sum())
+
+
+def _running_information(classes: Ints, counts: Ints) -> Floats:
+    """`_information` up to each entry. An entry changes the term of only its own class."""
+    order, totals = np.argsort(classes, kind="stable"), np.bincount(classes, counts)
+    reached = np.empty(len(counts))
+    reached[order] = np.cumsum(counts[order]) - (np.cumsum(totals) - totals)[classes[order]]
+    changes = _times_log(reached) - _times_log(reached - counts)
+    return _times_log(np.cumsum(counts)) - np.cumsum(changes)
+
+
+def _times_log(counts: Floats) -> Floats:
+    return np.asarray(counts * np.log(np.maximum(counts, 1)))
 
 
 def _plain_between(low: float, high: float) -> float:

@@ -1,14 +1,14 @@
 """A classifier as an ordered list of rules. It needs no scikit-learn, so the command uses it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
-from basketry.apply.conditions import Cuts, conditions_met, learn_cuts
+from basketry.apply.conditions import Cuts, conditions_met, learn_cuts, stray_text_notes
 from basketry.apply.covering import Covering, Examples, cover
 from basketry.apply.saving import load_model, save_model
 from basketry.data.encoding import MISSING, order_labels, positions_in
@@ -67,23 +67,23 @@ class DecisionList:
         max_length: int | None = None,
         max_rules: int = MAX_RULES,
         max_bins: int = MAX_BINS,
-        threads: int | None = None,
-        memory_limit: int | str | None = None,
-        progress: bool | None = None,
+        **running: Any,
     ) -> Self:
         """`codes` gives each row's position in `classes`. See `RuleClassifier` for the rest."""
-        resources = Resources.of(threads, memory_limit, progress)
+        resources = Resources.of(**running)
         supports = _supports(min_support, classes)
         max_length = None if max_length is None else whole_number("max_length", max_length)
         max_rules = whole_number("max_rules", max_rules)
-        max_bins, cuts = whole_number("max_bins", max_bins, least=2), None
+        max_bins, cuts, notes = whole_number("max_bins", max_bins, least=2), None, []
         if isinstance(rows, Records):
             cuts = learn_cuts(rows.lines, rows.names, codes, max_bins, rows.decimal)
+            notes = stray_text_notes(rows.lines, cuts)
             rows = conditions_met(rows.lines, cuts, rows.decimal)
         found = cover(
             Examples(rows, codes, len(classes)), supports, max_length, max_rules, resources
         )
-        return cls(_as_rules(found, rows.labels, classes), classes, found.class_counts, cuts)
+        rules = replace(_as_rules(found, rows.labels, classes), notes=tuple(notes))
+        return cls(rules, classes, found.class_counts, cuts)
 
     @property
     def probabilities(self) -> Floats:

@@ -39,7 +39,9 @@ class Resources:
     disk: Disk = field(default_factory=Disk)
 
     @classmethod
-    def of(cls, threads: object, memory_limit: object, progress: bool | None) -> "Resources":
+    def of(
+        cls, threads: object = None, memory_limit: object = None, progress: bool | None = None
+    ) -> "Resources":
         """Check a verb's arguments and fill in the defaults."""
         workers = _usable_cpus() if threads is None else whole_number("threads", threads)
         limit = _default_limit() if memory_limit is None else _bytes_in(memory_limit)
