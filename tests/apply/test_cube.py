@@ -173,3 +173,17 @@ def test_a_saved_cube_has_the_same_table_and_gradients(tmp_path):
 def test_mistakes(call, message):
     with pytest.raises(bk.BasketryError, match=message):
         call()
+
+
+def test_without_a_threshold_the_largest_are_picked_after_where():
+    table = {"n": [*range(9000), *range(8500), 8999], "m": [0] * 8000 + [2] * 1000 + [0] * 8501}
+    for where, size in (
+        ("avg >= 1", 100),
+        ("avg > 1", 100),
+        ("'n=8700' in items", 1),
+        ("sum >= 0", 101),
+    ):
+        found = bk.cube(table, measure="m", where=where)
+        complete = bk.cube(table, measure="m", min_count=1).filter(where).sort("count", "items")
+        assert (len(found), list(found)) == (size, list(complete.head(size)))
+    assert "Only the largest" in found.gradients().notes[0]

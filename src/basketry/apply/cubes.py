@@ -28,7 +28,7 @@ from basketry.data.layouts import property_items
 from basketry.data.model import Transactions
 from basketry.data.options import Columns, Options, as_list, listed
 from basketry.data.tables import Lines
-from basketry.engine.columns import Chunk, Ragged, no_lists
+from basketry.engine.columns import Chunk, Ragged, count_rows, no_lists, take_rows
 from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_rows
 from basketry.engine.spans import Ints
 from basketry.engine.summing import sums_at
@@ -37,10 +37,12 @@ from basketry.mining.itemsets import itemsets
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.query.reading import read_where
-from basketry.query.thresholds import count_threshold, one_of
+from basketry.query.thresholds import DEFAULT_TOP, count_threshold, one_of
 from basketry.results.cubes import Cube
 from basketry.results.measures import ratio
 
+_MOST_TESTED = 100_000
+_CELLS_AT_ONCE = 1 << 13
 _ADVICE = (
     "To get fewer, raise min_count, name fewer dimensions, set max_length, or use kind='closed'. "
     "To get them all, write them to a file with cube.stream(...).write(path)."
@@ -94,9 +96,12 @@ def cube(
     lines, names, measure = _read(table, dimensions, measure, options)
     tx, members = _distinct_rows(lines, names, options)
     threshold = count_threshold(min_support, min_count, tx.total)
+    # A condition on sums is not known to the search, so the largest that meet it are picked here.
+    picks = threshold is None and where is not None
     found = itemsets.stream(
         tx,
         min_count=threshold,
+        top=_MOST_TESTED if picks else None,
         kind=kind,
         max_length=max_length,
         threads=threads,
@@ -114,10 +119,15 @@ def cube(
             everything = replace(no_lists(len(tx.labels)), offsets=np.zeros(2, np.int64))
             yield measured({"items": everything, "count": np.array([tx.total])})
         with closing(found.chunks()) as frequent:
-            yield from map(measured, frequent)
+            for cells in frequent:
+                for start in range(0, count_rows(cells), _CELLS_AT_ONCE):
+                    yield measured(take_rows(cells, slice(start, start + _CELLS_AT_ONCE)))
 
     settings = {**found.empty.settings, "dimensions": names, "measure": measure}
-    notes = ("No threshold was given, so these are the largest cells. For all, give min_count.",)
+    largest = f"that meet `where`, among the {_MOST_TESTED:,} largest" if picks else "cells"
+    notes = (
+        f"No threshold was given, so these are the largest {largest}. For all, give min_count.",
+    )
     no_cells = measured(found.empty.chunk)
     empty = Cube(no_cells, tx.labels, tx.total, settings, () if threshold else notes, tx)
     stream = Stream(
@@ -127,18 +137,26 @@ def cube(
         ways_out=lambda: _ADVICE,
         why_empty=lambda: f"The table has {tx.total:,} rows, and no cell meets the limits.",
     )
-    return stream if where is None else _having(stream, where)
+    return stream if where is None else _having(stream, where, DEFAULT_TOP if picks else None)
 
 
-def _having(stream: Stream[Cube], where: str) -> Stream[Cube]:
+def _having(stream: Stream[Cube], where: str, top: int | None) -> Stream[Cube]:
+    """The cells that meet a condition; with `top`, so many besides the grand total."""
     empty = stream.empty
     condition = read_where(where, empty.vocabulary).condition
 
     def chunks() -> Generator[Chunk]:
+        wanted = top
         with closing(stream.chunks()) as found:
-            yield from (empty.with_chunk(cells).meeting(condition).chunk for cells in found)
+            for cells in found:
+                kept = empty.with_chunk(cells).meeting(condition).chunk
+                yield take_rows(kept, slice(wanted))
+                if wanted is not None:
+                    wanted -= int(np.count_nonzero(kept["items"].lengths))
+                    if wanted <= 0:
+                        return
 
-    settings = {**empty.settings, "where": where}
+    settings = {**empty.settings, "top": top, "where": where}
     return replace(stream, empty=replace(empty, settings=settings), chunks=chunks)
 
 

@@ -21,6 +21,7 @@ from basketry.results.cubes import RELATIONS, Cube, Gradients
 from basketry.results.measures import Floats
 
 _PAIRS_AT_ONCE = 1 << 18
+_ONLY_LARGEST = "Only the largest cells were compared. For all, give the cube a min_count."
 
 
 def gradients(
@@ -74,10 +75,10 @@ def gradients(
         "ratio": ratio,
         "where": where,
     }
+    notes = (_ONLY_LARGEST,) if cube.settings.get("top") else ()
+    none = steep(nothing, nothing)
     return Stream(
-        Gradients(
-            steep(nothing, nothing), cube.labels, cube.total, settings, attributes=cube.attributes
-        ),
+        Gradients(none, cube.labels, cube.total, settings, notes, attributes=cube.attributes),
         chunks,
         Resources.of(1, memory_limit, False).memory_limit,
         ways_out=lambda: "To get fewer, raise `ratio` or min_count, or choose cells with `where`.",
