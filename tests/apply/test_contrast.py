@@ -150,7 +150,7 @@ def test_the_shops_regional_pair_is_all_that_differs(tmp_path):
 def test_periods_tables_and_unknown_segments():
     baskets = [["a"]] * 20 + [[]] * 20
     tx = bk.transactions(baskets, time=["2025-01-06"] * 20 + ["2025-04-01"] * 20)
-    for by, name in (("month", "2025-01"), ("quarter", "2025 Q1"), ("weekday", "Monday")):
+    for by, name in (("month", "2025-01"), ("quarter", "2025 Q1"), ("Weekday", "Monday")):
         assert findings(bk.contrast(tx, by=by)) == {("a", name)}
     table = pl.DataFrame({"g": ["x"] * 20 + ["y"] * 20 + [None], "v": [1] * 20 + [2] * 21})
     found = bk.contrast(table, by="g", layout="table")
@@ -164,6 +164,8 @@ def test_periods_tables_and_unknown_segments():
     [
         ({"by": [1, 2]}, "each of the 3 baskets"),
         ({"by": [1, 1, None]}, "2 to 1,000 segments"),
+        ({"by": ["x", "x ", ""]}, "got 1: 'x'"),
+        ({"by": [1, 2, 3], "min_count": 1, "memory_limit": 400}, "narrow the sets"),
         ({"by": "store"}, "dimensions='store'"),
         ({"by": "month"}, "time="),
         ({"by": None}, "by must be"),
@@ -181,3 +183,10 @@ def test_a_column_that_varies_within_baskets_is_refused():
     lines = {"basket": [1, 1, 2], "item": ["a", "b", "a"], "till": [1, 2, 1]}
     with pytest.raises(bk.BasketryError, match="several values within 1 baskets"):
         bk.contrast(lines, by="till", basket="basket", item="item")
+
+
+def test_integer_labels_stay_integers(tmp_path):
+    found = bk.contrast([[1, 2]] * 20 + [[2]] * 20, by=["north"] * 20 + ["south"] * 20)
+    found.write(tmp_path / "found.parquet")
+    for result in (found, found.filter("'1' in items"), bk.load(tmp_path / "found.parquet")):
+        assert result.to_polars().select("items", "segment").rows() == [([1], ["north"])]

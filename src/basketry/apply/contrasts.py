@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from basketry.apply.candidates import affordable
 from basketry.apply.comparison import Comparison
 from basketry.apply.records import checked_reading
 from basketry.apply.segments import segmented
@@ -22,6 +24,8 @@ from basketry.results.corrections import CORRECTIONS, corrected
 _USUAL_SUPPORT = 0.001
 _FEWEST_BASKETS = 5
 _MOST_SEGMENTS = 1000
+_BYTES_PER_SET = 240
+_ADVICE = "Raise min_support or min_count, set max_length, or narrow the sets with `where`."
 
 
 def contrast(
@@ -80,11 +84,18 @@ def contrast(
         threshold = max(least_count(_USUAL_SUPPORT, tx.total), _FEWEST_BASKETS)
         max_length = 2 if max_length is None else max_length
         notes.append("No support was given. To test other sets, give min_support or min_count.")
-    sets = itemsets(tx, min_count=threshold, max_length=max_length, where=where, **running).chunk
+    frequent = itemsets.stream(
+        tx, min_count=threshold, max_length=max_length, where=where, **running
+    )
+    sets = affordable(
+        frequent.chunks(), frequent.empty.chunk, _BYTES_PER_SET, resources.memory_limit, _ADVICE
+    )
+    notes += frequent.empty.notes
     comparison = Comparison(tx, segments, resources)
     found = _findings(comparison, sets, significance, correction, notes)
     settings = {
         "segments": by if isinstance(by, str) else None,
+        "item_type": "integer" if tx.labels.dtype == pl.Int64 else None,
         "min_count": threshold,
         "max_length": max_length,
         "significance": significance,

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import MISSING, Coded, as_labels, order_labels
+from basketry.data.encoding import MISSING, Coded, as_labels, factorize, order_labels
 from basketry.data.files import is_file
 from basketry.data.frames import as_series, as_table
 from basketry.data.model import Transactions
 from basketry.data.options import listed
 from basketry.data.reading import transactions
-from basketry.data.tables import name_key
+from basketry.data.tables import name_key, trimmed
 from basketry.engine.columns import Ragged
 from basketry.errors import BasketryError
 
@@ -25,18 +25,20 @@ def segmented(data: Any, by: Any, reading: Mapping[str, Any]) -> tuple[Transacti
     if not isinstance(by, str):
         tx = transactions(data, **reading)
         return tx, _given(by, len(tx.baskets))
+    period = by.lower()
     has_columns = is_file(data) or as_table(data, records=True) is not None
-    if has_columns and not (by in _PERIODS and reading.get("time")):
+    if has_columns and not (period in _PERIODS and reading.get("time")):
         reading = _with_dimension(reading, by)
     tx = transactions(data, **reading)
     columns = _columns(tx)
     if column := next((name for name in columns if name_key(name) == name_key(by)), None):
         return _split_off(tx, column)
-    if by in _PERIODS and tx.time_unit == "us":
-        return tx, _coded(pl.Series(tx.times).cast(pl.Datetime("us")).dt.to_string(_PERIODS[by]))
+    if period in _PERIODS and tx.time_unit == "us":
+        times = pl.Series(tx.times).cast(pl.Datetime("us"))
+        return tx, _coded(times.dt.to_string(_PERIODS[period]))
     choices = [*columns, *(_PERIODS if tx.time_unit == "us" else ())]
     only = f", only {listed(choices)}" if choices else ""
-    option = "time= a column of dates" if by in _PERIODS else f"dimensions={by!r}"
+    option = "time= a column of dates" if period in _PERIODS else f"dimensions={by!r}"
     raise BasketryError(
         f"The baskets have nothing called {by!r} to compare by{only}. Read them with {option}, or "
         "pass a segment for each basket."
@@ -69,7 +71,7 @@ def _given(values: Any, n_baskets: int) -> Coded:
             f"by must be one value for each of the {n_baskets:,} baskets, got {len(segments):,} of "
             f"type {segments.dtype}. For a column with a value on each line, pass its name."
         )
-    return _coded(segments.fill_nan(None) if segments.dtype.is_float() else segments)
+    return _coded(trimmed(factorize(segments)).decoded())
 
 
 def _coded(segments: pl.Series) -> Coded:

@@ -1,7 +1,9 @@
 """Patterns that differ between segments."""
 
 from types import MappingProxyType
-from typing import Self
+from typing import Any, Self
+
+import polars as pl
 
 from basketry.engine.columns import Column
 from basketry.results.patterns import Patterns
@@ -23,6 +25,12 @@ class Contrasts(Patterns):
     )
     working_columns = ("other_count", "p_value")
     measures = MappingProxyType({})
+
+    def __getitem__(self, key: Any) -> Any:
+        """Items share their labels with the segments' names, so integers are stored as text."""
+        found = super().__getitem__(key)
+        is_numbered = key == "items" and self.settings.get("item_type") == "integer"
+        return found.cast(pl.List(pl.Int64)) if is_numbered else found
 
     def values(self, name: str) -> Column:
         return self.chunk["items"].lengths if name == "length" else super().values(name)
