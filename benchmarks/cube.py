@@ -2,6 +2,7 @@
 
 Both start from the table in memory, DuckDB from its own copy, use all CPUs, and end with a Polars
 frame that has a column for each dimension. Every cell's count, sum and average must be the same.
+DuckDB is repeated like basketry where it takes under a second, and otherwise runs once.
 """
 
 import duckdb
@@ -44,7 +45,10 @@ def _figures(
     answers: list[pl.DataFrame] = []
     cells, their_time = ours().drop("support"), timed(theirs).seconds
     assert_frame_equal(cells, answers[0], check_row_order=False, rel_tol=1e-14, abs_tol=0)
-    our_time = alternate(ours)[0].seconds
+    if their_time < 1:
+        our_time, their_time = (timing.seconds for timing in alternate(ours, theirs))
+    else:
+        our_time = alternate(ours)[0].seconds
     return [f"{len(cells):,}", seconds(their_time), seconds(our_time), ratio(their_time / our_time)]
 
 
