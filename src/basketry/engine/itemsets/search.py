@@ -37,7 +37,8 @@ KINDS = {
     "generators": state.GENERATORS,
 }
 
-_MAX_BLOCK = {"all": 9, "generators": 7, "closed": 7, "maximal": 6}
+# Measured on dense data: with more candidates, frames prune more than blocks save.
+_MAX_BLOCK = {"all": 9, "generators": 7, "closed": 8, "maximal": 8}
 _MAX_OPTIONAL = 5
 _STEP_CYCLES = 10_000_000
 # The output of a step should stay in the second-level cache until it is copied out.
