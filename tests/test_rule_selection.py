@@ -14,7 +14,7 @@ from scipy import stats
 import basketry as bk
 from basketry.data.large import opening
 from basketry.engine import rule_search
-from basketry.mining import default_rules, ranking
+from basketry.mining import default_itemsets, default_rules, ranking
 from tests import oracle
 from tests.test_basket_measures import Sales
 from tests.test_rules import SHOP, rule_rows, rule_table
@@ -335,9 +335,23 @@ def test_top_itemsets_by_any_measure(by):
     assert bk.itemsets(tx, **options, top=5, by=by).to_polars().equals(expected.to_polars())
 
 
-@pytest.mark.parametrize(
-    ("options", "message"), [({"top": 5}, "support threshold"), ({"min_count": 1}, "Add top")]
-)
-def test_itemsets_by_a_measure_need_both_limits(options, message):
-    with pytest.raises(bk.BasketryError, match=message):
-        bk.itemsets(SHOP, by="lift", **options)
+@pytest.mark.parametrize("kind", ["all", "closed", "maximal", "generators"])
+def test_itemsets_by_a_measure_choose_a_support(kind, monkeypatch):
+    monkeypatch.setattr(default_itemsets, "_CANDIDATES", 20)
+    table = independent(0)
+    found = bk.itemsets(table, by="lift", top=5, kind=kind)
+    limits = {name: value for name, value in found.settings.items() if name not in ("top", "by")}
+    candidates = bk.itemsets(table, **limits)
+    assert limits["min_length"] == 2
+    assert limits["min_count"] > 10
+    assert len(candidates) >= 20
+    assert found.to_polars().equals(candidates.sort("lift", "items").head(5).to_polars())
+
+
+def test_itemsets_by_a_measure_pass_over_countless_sets():
+    assert len(bk.itemsets([list(range(100))] * 9, by="all_confidence")) == 100
+
+
+def test_itemsets_above_a_threshold_by_a_measure_need_top():
+    with pytest.raises(bk.BasketryError, match="Add top"):
+        bk.itemsets(SHOP, by="lift", min_count=1)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.encoding import encode, group, look_up, recode_in_place
+from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.sequences.database import MOST_ENTRIES, count_items
 from basketry.engine.spans import Ints
@@ -36,6 +37,12 @@ class Histories:
 
     notes: tuple[str, ...] = ()
 
+    source: Transactions | None = None
+    """The transactions that the events come from, if any."""
+
+    members: Ragged | None = None
+    """For each event, the positions of its baskets in `source`."""
+
     def __post_init__(self) -> None:
         events = self.sequences.values
         if (size := max(len(events), len(events.values))) > MOST_ENTRIES:
@@ -58,7 +65,11 @@ class Histories:
 
 
 def timed_histories(
-    visits: Ragged, labels: pl.Series, times: Ints, time_unit: Literal["us", "number"] | None
+    visits: Ragged,
+    labels: pl.Series,
+    times: Ints,
+    time_unit: Literal["us", "number"] | None,
+    members: Ragged | None = None,
 ) -> Histories:
     """Sequences of baskets in time order, with the baskets of one moment made into one event."""
     if len(times) and int(times.max()) - int(times.min()) >= 2**62:
@@ -68,7 +79,9 @@ def timed_histories(
     begins_event[visits.offsets] = True
     events = Ragged(visits.values.offsets[begins_event], visits.values.values)
     sequences = Ragged(offsets_of(begins_event)[visits.offsets], tidy_events(events, len(labels)))
-    return Histories(sequences, labels, times[begins_event[:-1]], time_unit)
+    if members is not None:
+        members = Ragged(members.offsets[begins_event], members.values)
+    return Histories(sequences, labels, times[begins_event[:-1]], time_unit, members=members)
 
 
 def tidy_events(events: Ragged, n_items: int) -> Ragged:

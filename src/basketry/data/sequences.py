@@ -94,10 +94,11 @@ def _from_transactions(tx: Transactions) -> Histories:
     owned = group(tx.customers[by_time], by_time, int(tx.customers.max(initial=-1)) + 1)
     order, has_baskets = owned.values, np.append(True, owned.lengths > 0)
     visits = Ragged(owned.offsets[has_baskets], tx.baskets[order])
-    data = timed_histories(visits, tx.labels, tx.times[order], tx.time_unit)
+    members = Ragged(np.arange(len(order) + 1), order)
+    data = timed_histories(visits, tx.labels, tx.times[order], tx.time_unit, members)
     unknown = len(tx.baskets) - len(known)
     notes = (f"Baskets left out for want of a customer: {unknown:,}.",) if unknown else ()
-    return replace(data, attributes=tx.attributes, notes=notes)
+    return replace(data, attributes=tx.attributes, notes=notes, source=tx)
 
 
 def _coarsened(data: Histories, resolution: Any) -> Histories:
@@ -110,8 +111,8 @@ def _coarsened(data: Histories, resolution: Any) -> Histories:
     # 1970 began on a Thursday, and weeks begin on Monday.
     origin = 4 * DAY if data.time_unit == "us" and ticks % (7 * DAY) == 0 else 0
     times = data.times - (data.times - origin) % ticks
-    merged = timed_histories(data.sequences, data.labels, times, data.time_unit)
-    return replace(merged, attributes=data.attributes, notes=data.notes)
+    merged = timed_histories(data.sequences, data.labels, times, data.time_unit, data.members)
+    return replace(merged, attributes=data.attributes, notes=data.notes, source=data.source)
 
 
 def _from_lists(source: Any) -> Histories:

@@ -14,6 +14,7 @@ from basketry.engine.itemsets.search import KINDS, ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.mining.advice import as_thresholds, threshold_that_fits
 from basketry.mining.constraining import Constraint
+from basketry.mining.default_itemsets import count_to_rank, lengths_to_rank
 from basketry.mining.finding import Finder, count_up_to
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.ranking import itemset_ranking, ranked
@@ -102,7 +103,14 @@ def itemsets(
     method = choose_method(algorithm, tuning, tx.labels)
     ranking = itemset_ranking(by, top, threshold)
     notes: tuple[str, ...] = ()
-    if threshold is None:
+    if threshold is None and ranking is not None:
+        top, query = ranking.top, lengths_to_rank(query)
+        threshold = count_to_rank(planned(query, None), tx.total, top)
+        notes = (
+            f"No support was given, so these are the best by {by} among the sets with a count of "
+            f"at least {threshold:,}. For every frequent one, give min_support or min_count.",
+        )
+    elif threshold is None:
         top = top or DEFAULT_TOP
         threshold = planned(query, None).threshold_for(top, method)
         above = f" with a count of at least {threshold:,}" * (threshold > 1)

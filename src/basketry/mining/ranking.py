@@ -13,7 +13,7 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.best import Best
 from basketry.mining.streams import Stream
-from basketry.query.thresholds import one_of
+from basketry.query.thresholds import DEFAULT_TOP, one_of
 from basketry.results.basket_measures import most_reliable_lift
 from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns
@@ -51,14 +51,9 @@ def itemset_ranking(by: object, top: int | None, threshold: int | None) -> Ranki
     by = one_of("by", by, ["count", *Itemsets.measures, *Itemsets.basket_measures])
     if by in ("count", "support"):
         return None
-    if threshold is None:
-        raise BasketryError(
-            f"by={by!r} needs a support threshold, since the rarest sets would win. "
-            "Add one such as min_count=10."
-        )
-    if top is None:
+    if top is None and threshold is not None:
         raise needs_top(by)
-    return Ranking(top, by)
+    return Ranking(top or DEFAULT_TOP, by)
 
 
 def ranked(stream: Stream[Itemsets], ranking: Ranking) -> Stream[Itemsets]:

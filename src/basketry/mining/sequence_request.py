@@ -18,10 +18,9 @@ from basketry.query.conditions import Where
 from basketry.query.gaps import DAY
 from basketry.query.reading import read_where
 from basketry.query.sequence_limits import sequence_limits
-from basketry.results.patterns import Patterns
-from basketry.results.sequences import SequenceRules
+from basketry.results.sequences import OrderedPatterns, SequenceRules
 
-Result = TypeVar("Result", bound=Patterns)
+Result = TypeVar("Result", bound=OrderedPatterns)
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,7 @@ class SequenceRequest(Generic[Result]):
             None,
             data.attributes,
             threads=plan.resources.threads,
+            histories=data,
         )
         if "where" not in used:
             return cls(plan, empty)

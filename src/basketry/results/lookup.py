@@ -12,7 +12,7 @@ import polars as pl
 from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
-from basketry.engine.columns import Ragged
+from basketry.engine.columns import Chunk, Ragged, take_rows
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.conditions import WHOLE
@@ -41,14 +41,18 @@ def count_from_closed(closed: Patterns, items: Any) -> int | None:
 
 def baskets_with(tx: Transactions, items: Any) -> pl.DataFrame:
     codes = codes_of(items, tx.labels)
-    return _listed(tx, np.empty(0, np.int64) if codes is None else _rows(tx, _one_set(codes)))
+    return listed(tx, np.empty(0, np.int64) if codes is None else _rows(tx, _one_set(codes)))
 
 
 def baskets_behind(result: Patterns, row: int) -> pl.DataFrame:
     tx = result.needed_data("Listing baskets")
+    return listed(tx, _rows(tx, all_items(one_row(result, row))))
+
+
+def one_row(result: Patterns, row: int) -> Chunk:
     if (row := whole_number("row", row, least=0)) >= len(result):
         raise BasketryError(f"row must be below {len(result):,}, the number of rows, got {row}.")
-    return _listed(tx, _rows(tx, all_items(result[row : row + 1].chunk)))
+    return take_rows(result.chunk, np.array([row]))
 
 
 def codes_of(items: Any, labels: pl.Series) -> Ints | None:
@@ -72,7 +76,7 @@ def _rows(tx: Transactions, one_set: Ragged) -> Ints:
     return np.asarray(next(evidence_in(tx).rows(one_set)).values, np.int64)
 
 
-def _listed(tx: Transactions, rows: Ints) -> pl.DataFrame:
+def listed(tx: Transactions, rows: Ints) -> pl.DataFrame:
     found = tx.take(rows)
     columns = [pl.Series("position", rows), labelled("items", found.baskets, tx.labels)]
     if found.weights is not None:
