@@ -247,8 +247,16 @@ def test_the_default_spends_a_level_only_once():
     assert sum(map(runs_with_rules, range(20))) <= 2
 
 
-def test_the_default_says_when_all_may_be_chance():
-    assert bk.rules(independent(0)).notes[-1] == "None of them is clearly beyond chance."
+@pytest.mark.parametrize("negative", [False, True])
+def test_the_default_says_when_all_may_be_chance(negative):
+    found = bk.rules(independent(0), negative=negative)
+    assert found.notes[-1] == "None of them is clearly beyond chance."
+
+
+def test_the_default_negative_rules_end_where_chance_begins():
+    table = independent(0)
+    table[:, 1] = ~table[:, 0]
+    assert bk.rules(table, negative=True)["count"].to_list() == [0]
 
 
 def test_the_default_support_is_the_lowest_within_the_budget(monkeypatch):
@@ -350,6 +358,7 @@ def test_itemsets_by_a_measure_choose_a_support(kind, monkeypatch):
 
 def test_itemsets_by_a_measure_pass_over_countless_sets():
     assert len(bk.itemsets([list(range(100))] * 9, by="all_confidence")) == 100
+    assert len(bk.itemsets([list(range(5))] * 9, by="lift", where="count(items) >= 4")) == 5
 
 
 def test_itemsets_above_a_threshold_by_a_measure_need_top():

@@ -19,9 +19,10 @@ class _Request(Protocol):
     def threshold_for(self, top: int, method: None) -> int: ...
 
 
-def lengths_to_rank(query: ItemsetQuery) -> ItemsetQuery:
+def lengths_to_rank(query: ItemsetQuery, request: _Request) -> ItemsetQuery:
     """Single items all score 1, and one long basket has countless subsets."""
-    shortest = min(max(query.min_length, 2), query.max_length or query.min_length + 1)
+    wanted = max(request.query.min_length, 2)
+    shortest = min(wanted, query.max_length or wanted)
     is_condensed = query.kind in ("closed", "maximal")
     longest = query.max_length or (None if is_condensed else shortest)
     return replace(query, min_length=shortest, max_length=longest)

@@ -49,9 +49,12 @@ def default_rules(
         stream, best = _most_reliable(tx, plans, selection, where)
     else:
         stream, best = _first_with_rules(((limited, selection) for limited in plans), where)
-    is_judged = best.settings["by"] == _RANKING and not asked.negative
-    n_clear = _n_clear(best) if is_judged else len(best)
-    n_kept = _n_before_chance(best, n_clear) if n_clear and asked.top is None else len(best)
+    if asked.negative:
+        n_clear = len(best) if asked.by or asked.significance else _n_before_chance(best, 0)
+    else:
+        n_clear = _n_clear(best) if selection.by == _RANKING else len(best)
+    may_end_early = n_clear and asked.top is None and asked.significance is None
+    n_kept = _n_before_chance(best, n_clear) if may_end_early else len(best)
     notes = (_choices(best, tx), *_doubts(n_clear, n_kept, len(best)), *stream.empty.notes)
     settings = {**best.settings, "top": n_kept} if n_kept < len(best) else best.settings
 
@@ -153,8 +156,8 @@ def _n_before_chance(best: Rules, n_clear: int) -> int:
     """The place of the first rule that chance alone explains, even with basket size left in."""
     if n_clear == len(best):
         return n_clear
-    rest = best[n_clear:]
-    is_real = rest.values("phi") > math.sqrt(witnesses_needed(best.total) / best.total)
+    strengths = best[n_clear:].values("phi") * (-1 if best.settings.get("negative") else 1)
+    is_real = strengths > math.sqrt(witnesses_needed(best.total) / best.total)
     return n_clear + int(np.argmin(np.append(is_real, False)))
 
 

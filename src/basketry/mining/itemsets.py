@@ -104,7 +104,7 @@ def itemsets(
     ranking = itemset_ranking(by, top, threshold)
     notes: tuple[str, ...] = ()
     if threshold is None and ranking is not None:
-        top, query = ranking.top, lengths_to_rank(query)
+        top, query = ranking.top, lengths_to_rank(query, planned(query, None))
         threshold = count_to_rank(planned(query, None), tx.total, top)
         notes = (
             f"No support was given, so these are the best by {by} among the sets with a count of "
