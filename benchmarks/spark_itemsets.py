@@ -28,7 +28,7 @@ from benchmarks.tables import Table, print_machine, ratio, seconds
 from tests.spark_session import start_spark
 
 _PUBLIC = ("retail", "T10I4D100K")
-_GENERATED_SUPPORT = 0.0005
+_GENERATED_SUPPORT = 0.002
 
 
 def main() -> int:
@@ -57,7 +57,7 @@ def main() -> int:
             frame = spark.read.parquet(str(path)).repartition(os.cpu_count()).cache()
             n_baskets = frame.count()
             for miner in (FPGrowth, fpm.FPGrowth):
-                _timed(miner, frame.sample(min(50_000 / n_baskets, 1.0), seed=0), 0.002)
+                _timed(miner, frame.sample(20_000 / n_baskets, seed=0), 0.005)
             for min_count in thresholds:
                 # Half a basket under the threshold, since MLlib rounds a product of floats up.
                 support = (min_count - 0.5) / n_baskets

@@ -14,6 +14,7 @@ import pytest
 
 import basketry as bk
 from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.mining import disk
 from basketry.projection import splitting
 from basketry.projection.groups import Census, Groups
 from basketry.projection.tasks import Task, no_rows
@@ -118,6 +119,14 @@ def test_equal_rows_do_not_make_a_projection_for_every_subset():
     assert (
         bk.count_itemsets(tx, min_count=1, projection="parallel", memory_limit=400_000) == 2**70 - 1
     )
+
+
+def test_baskets_in_memory_are_projected_if_their_search_would_not_fit(monkeypatch):
+    monkeypatch.setattr(disk, "_SMALL_SEARCH", 0)
+    tx = bk.transactions(many_baskets())
+    found = bk.itemsets(tx, min_count=200, memory_limit=100_000)
+    assert "from disk" in found.notes[0]
+    assert itemset_table(found) == itemset_table(bk.itemsets(tx, min_count=200))
 
 
 def test_the_planner_saves_disk_when_it_is_short_and_says_so(monkeypatch):

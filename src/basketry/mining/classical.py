@@ -42,7 +42,7 @@ def _source_for(method: Method, tx: Transactions, resources: Resources) -> Sourc
             f"projection={resources.disk.way!r} goes with the default search, not with "
             f"algorithm={method.name!r}. Leave one of them out."
         )
-    if (source := resources.disk.sources.get(tx)) is None:
+    if not tx.bytes_to_load or (source := resources.disk.sources.get(tx)) is None:
         return InMemory(tx.baskets, tx.weights, len(tx.labels))
     if method.name not in ("partition", "sampling"):
         raise BasketryError(

@@ -9,18 +9,20 @@ from basketry.algorithms.rows import InMemory, Source
 from basketry.data.model import Transactions
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.errors import BasketryError
+from basketry.projection.tasks import BYTES_PER_ENTRY, Task
 from basketry.query.thresholds import one_of
 from basketry.results.replacing import checked_path
 
 if TYPE_CHECKING:
     from basketry.projection.groups import Census
     from basketry.projection.splitting import Splitter
-    from basketry.projection.tasks import Task
 
 _WAYS = ("auto", "parallel", "partition")
 # A batch, the frames that are made of it and what their allocator keeps take a third of the limit.
 _BATCHES_PER_LIMIT = 64
 _LEAST_BATCH_BYTES = 1 << 18
+# Baskets that are in memory anyway are projected only to spare a copy of at least this size.
+_SMALL_SEARCH = 128 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class Disk:
         """Copy a file that is too large to load to a scratch file, as item codes."""
         if tx.bytes_to_load > memory_limit:
             self.sources[tx] = self._shelved(tx, memory_limit, show)
-        elif self.way is not None:
+        elif self.way is not None or _search_bytes(tx) > max(memory_limit, _SMALL_SEARCH):
             self.sources[tx] = InMemory(tx.baskets, tx.weights, len(tx.labels))
 
     def _shelved(self, tx: Transactions, limit: int, show: Callable[[float], None]) -> Source:
@@ -87,7 +89,6 @@ class Disk:
         self, tx: Transactions, scope: Projection, query: ItemsetQuery
     ) -> "tuple[Task, Census]":
         from basketry.projection.groups import Census
-        from basketry.projection.tasks import Task
 
         census = Census(tx.counts, tx.total, self.sources[tx].n_rows)
         return Task.of(scope, query, tx.counts), census
@@ -96,3 +97,8 @@ class Disk:
         from basketry.projection.splitting import Splitter
 
         return Splitter(limit, self.scratch, self.way, show)
+
+
+def _search_bytes(tx: Transactions) -> int:
+    """The most that a search in all baskets adds to them."""
+    return BYTES_PER_ENTRY * len(tx.baskets.values) - int(tx.baskets.values.nbytes)

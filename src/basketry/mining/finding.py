@@ -52,7 +52,7 @@ class Finder:
         if not self.on_disk:
             return ()
         if self.method is not None:
-            return (f"The baskets were scanned in batches by {self.method.name}.",)
+            return ("The baskets were scanned from disk.",) * bool(self.tx.bytes_to_load)
         disk, limit = self.resources.disk, self.resources.memory_limit
         return (disk.note(self.tx, self.projection(), query, limit),)
 

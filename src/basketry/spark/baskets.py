@@ -1,9 +1,11 @@
 """Baskets in a Spark DataFrame. The driver learns only the items, their counts and basket sizes."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame, functions, types
@@ -20,6 +22,7 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.spark.parcels import explaining_failures, failure_text
 
+_RUN_ITEMS = 1 << 20
 _NAME = "the Spark DataFrame"
 _OPTIONS = ("basket", "item", "quantity", "rows", "max_basket_size", "attributes", "label")
 
@@ -112,8 +115,11 @@ def _as_baskets(frame: DataFrame, options: Options) -> DataFrame:
         frame, names = grouped.agg(items.alias("items")), ["items"]
     items = functions.coalesce(plain_items(frame, names[0]), functions.array())
     frame = frame.select(items.alias("items"))
-    limit = options.max_basket_size
-    return frame if limit is None else frame.where(functions.size(_distinct()) <= limit + 1)
+    if (limit := options.max_basket_size) is None:
+        return frame
+    return frame.where(
+        functions.size(functions.array_distinct(functions.array_compact("items"))) <= limit
+    )
 
 
 def _is_array(frame: DataFrame, name: str) -> bool:
@@ -127,19 +133,14 @@ def _known(frame: DataFrame, key: str) -> Column:
     return functions.coalesce(column_of(frame, key), functions.raise_error(failure_text(message)))
 
 
-def _distinct() -> Column:
-    """A basket's items once each, and one null."""
-    return functions.array_union("items", functions.array(functions.lit(None)))
-
-
 def _counted(frame: DataFrame) -> tuple[pl.DataFrame, Ints]:
-    """The count of each item, and of each basket size. A basket's one null stands for its size."""
-    lines = frame.select(_distinct().alias("own")).select(
-        functions.size("own").alias("size"), functions.explode("own").alias("item")
-    )
-    size = functions.when(functions.isnull("item"), functions.col("size") - 1)
+    """The count of each item, and of each basket size."""
+    schema = f"item {item_type(frame, 'items').simpleString()}, size long, count long"
+    n_cores = frame.sparkSession.sparkContext.defaultParallelism
+    shares = frame.mapInArrow(_count_each, schema).repartition(n_cores, "item")
+    sums = shares.groupBy("item", "size").agg(functions.sum("count").alias("count"))
     with explaining_failures():
-        counted = pl.DataFrame(lines.groupBy("item", size.alias("size")).count().toArrow())
+        counted = pl.DataFrame(sums.toArrow())
     by_size = counted.drop_nulls("size")
     sizes = np.bincount(by_size["size"].to_numpy(), by_size["count"].to_numpy(), minlength=1)
     items = counted.drop_nulls("item")
@@ -148,9 +149,43 @@ def _counted(frame: DataFrame) -> tuple[pl.DataFrame, Ints]:
     return items, sizes.astype(np.int64)
 
 
+def _count_each(batches: Iterator[Any]) -> Iterator[Any]:
+    """This is several times quicker than Spark's own `explode` and `count`."""
+    for lists in in_runs(batches):
+        coded = lists.flatten().dictionary_encode()
+        items = coded.dictionary
+        baskets = _baskets_of(lists, coded.indices, np.arange(len(items), dtype=np.int32))
+        counts, sizes = (
+            np.bincount(baskets.values, minlength=len(items)),
+            np.bincount(baskets.lengths),
+        )
+        names = ["item", "size", "count"]
+        yield pa.record_batch([items, pa.nulls(len(items), pa.int64()), counts], names)
+        yield pa.record_batch(
+            [pa.nulls(len(sizes), items.type), np.arange(len(sizes)), sizes], names
+        )
+
+
+def in_runs(batches: Iterable[Any]) -> Iterator[Any]:
+    """The lists of Spark's small batches, joined until they are worth a call of a kernel."""
+    run: list[Any] = []
+    size = 0
+    for batch in batches:
+        run.append(lists := batch.column(0))
+        if (size := size + len(lists.values) + len(lists)) >= _RUN_ITEMS:
+            yield pa.concat_arrays(run)
+            run, size = [], 0
+    if run:
+        yield pa.concat_arrays(run)
+
+
 def encoded(lists: Any, values: Any, codes: Ints) -> Ragged:
     """Arrow lists as baskets, with `codes[i]` for `values[i]` and without other items."""
     flat = lists.flatten()
-    places = pc.index_in(flat, values.cast(flat.type)).fill_null(MISSING)
+    return _baskets_of(lists, pc.index_in(flat, values.cast(flat.type)), codes)
+
+
+def _baskets_of(lists: Any, places: Any, codes: Ints) -> Ragged:
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
-    return recode_in_place(Ragged.from_lengths(lengths, places.to_numpy().copy()), codes)
+    baskets = Ragged.from_lengths(lengths, places.fill_null(MISSING).to_numpy().copy())
+    return recode_in_place(baskets, codes)

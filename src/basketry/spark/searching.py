@@ -7,7 +7,7 @@ Spark can repeat whatever a lost executor held.
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,7 +18,7 @@ from typing import Any, Self
 import numpy as np
 from pyspark.sql import DataFrame
 
-from basketry.algorithms.rows import Rows, joined
+from basketry.algorithms.rows import Rows
 from basketry.data.large.scratch import ScratchFile
 from basketry.engine.columns import Chunk, Ragged
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
@@ -28,11 +28,10 @@ from basketry.mining.resources import Resources
 from basketry.projection.groups import Census, Groups
 from basketry.projection.splitting import Splitter
 from basketry.projection.tasks import Task, no_rows
-from basketry.spark.baskets import SparkTransactions, encoded
+from basketry.spark.baskets import SparkTransactions, encoded, in_runs
 from basketry.spark.parcels import Parcel, received, sent
 
 _MOST_GROUPS = 4096
-_BATCH_ITEMS = 1 << 20
 _NO_ROWS = {"items": no_rows(0).rows, "weights": np.empty(0, np.int64)}
 
 
@@ -70,7 +69,8 @@ class ClusterSearch:
         values = tx.values.gather(codes).to_arrow()
 
         def dealt(batches: Iterator[Any]) -> Iterator[Parcel]:
-            for rows in _in_runs(encoded(batch.column(0), values, codes) for batch in batches):
+            for lists in in_runs(batches):
+                rows = Rows(encoded(lists, values, codes), np.ones(len(lists), np.int64))
                 for group, own in self.groups.deal(rows):
                     yield Parcel(group, {"items": own.baskets, "weights": own.weights})
 
@@ -95,18 +95,6 @@ class ClusterSearch:
         return (parcel.chunk for parcel in self.mined(batches))
 
 
-def _in_runs(batches: Iterable[Ragged]) -> Iterator[Rows]:
-    """Spark's batches are too small to divide among many groups."""
-    run: list[Rows] = []
-    size = 0
-    for baskets in batches:
-        run.append(Rows(baskets, np.ones(len(baskets), np.int64)))
-        if (size := size + len(baskets.values) + len(baskets)) >= _BATCH_ITEMS:
-            yield joined(run)
-            run, size = [], 0
-    yield joined(run)
-
-
 def _spark_scratch() -> Path | None:
     folders = os.environ.get("SPARK_LOCAL_DIRS")
     return Path(folders.split(",")[0]) if folders else None
@@ -125,4 +113,4 @@ def _compile_once() -> None:
     with open(os.open(lock, os.O_CREAT | os.O_NOFOLLOW, 0o600)) as file:  # noqa: PTH123
         fcntl.flock(file, fcntl.LOCK_EX)
         for one in (task, replace(task, n_companions=1)):
-            list(search_in(one.projection(rows), one.query, Resources(1, _BATCH_ITEMS, False)))
+            list(search_in(one.projection(rows), one.query, Resources(1, 1 << 20, False)))

@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = 8 << 20
 
-# Measured: the peak memory of a reader, for each byte of text.
-_READING_FACTOR = 16
+# Measured: the peak memory of the readers, for each byte of text.
+_TABLE_FACTOR = 8
+_LINES_FACTOR = 16
 # Item codes, and the search's own copies of them, for each byte of a file of short labels.
 _MINING_FACTOR = 6
 # A table is read several times faster whole than in batches, so it is if it takes only this much.
@@ -61,8 +62,8 @@ class LargeFile(Transactions):
         """About the most that loading and mining take."""
         size = self.recipe.size
         if self.recipe.tables:
-            return size * _READING_FACTOR
-        return size * _MINING_FACTOR + min(size, BATCH_BYTES) * _READING_FACTOR
+            return size * _TABLE_FACTOR
+        return size * _MINING_FACTOR + min(size, BATCH_BYTES) * _LINES_FACTOR
 
     def scan(
         self,
