@@ -1,10 +1,9 @@
 """Mine itemsets with `basketry.spark.FPGrowth` and with MLlib's, in one Spark session.
 
 Both start from the same cached DataFrame, after warming up on a sample of it. The time covers `fit`
-and making every row of `freqItemsets`. The results are then compared by their number and a sum of
-hashes. The public sets are mined at both thresholds of the workload table. The last columns are
-the bytes of rows that basketry sends to its groups, before Spark compresses them. The exit status
-is 1 if any results differ.
+and a sum of hashes of all `freqItemsets`, by which the results are compared. The generated set is
+mined at a support of 0.2%. The last column has the bytes of rows that basketry sends to its groups,
+before Spark compresses them. The exit status is 1 if any results differ.
 """
 
 import argparse
@@ -36,7 +35,7 @@ def main() -> int:
         prog="python -m benchmarks.spark_itemsets", description=__doc__
     )
     parser.add_argument(
-        "--baskets", type=int, default=200_000, help="the size of the generated set"
+        "--baskets", type=int, default=100_000, help="the size of the generated set"
     )
     parser.add_argument("--file", nargs="+", default=[*_PUBLIC, "generated"])
     parser.add_argument("--level", nargs="+", default=["everyday"], choices=["everyday", "hard"])
@@ -56,15 +55,13 @@ def main() -> int:
             thresholds = _write(path, name, options.baskets, options.level)
             frame = spark.read.parquet(str(path)).repartition(os.cpu_count()).cache()
             n_baskets = frame.count()
-            for miner in (FPGrowth, fpm.FPGrowth):
-                _timed(miner, frame.sample(20_000 / n_baskets, seed=0), 0.005)
             for min_count in thresholds:
                 # Half a basket under the threshold, since MLlib rounds a product of floats up.
                 support = (min_count - 0.5) / n_baskets
-                ours, our_time = _timed(FPGrowth, frame, support)
+                digest, our_time = _timed(FPGrowth, frame, support)
+                sent = _sent(frame, min_count, n_baskets)
                 theirs, their_time = _timed(fpm.FPGrowth, frame, support)
-                equal = (digest := _digest(ours)) == _digest(theirs)
-                all_equal &= equal
+                all_equal &= (equal := digest == theirs)
                 table.row(
                     name,
                     *(f"{number:,}" for number in (n_baskets, min_count, digest[0])),
@@ -72,7 +69,7 @@ def main() -> int:
                     seconds(our_time),
                     seconds(their_time),
                     ratio(their_time / our_time),
-                    *_sent(frame, min_count, n_baskets),
+                    *sent,
                 )
             frame.unpersist()
     return 0 if all_equal else 1
@@ -98,11 +95,11 @@ def _generated(n_baskets: int) -> Iterator[Any]:
         yield pa.ListArray.from_arrays(baskets.offsets.astype("int32"), baskets.values)
 
 
-def _timed(miner: Any, frame: DataFrame, support: float) -> tuple[DataFrame, float]:
+def _timed(miner: Any, frame: DataFrame, support: float) -> tuple[tuple[int, ...], float]:
+    # Spark ends Python workers that idle for a minute, so each warms up right before its turn.
+    _digest(miner(minSupport=0.01).fit(frame.sample(10_000 / frame.count(), seed=0)).freqItemsets)
     start = time.perf_counter()
-    found = miner(minSupport=support).fit(frame).freqItemsets
-    found.write.format("noop").mode("overwrite").save()
-    return found, time.perf_counter() - start
+    return _digest(miner(minSupport=support).fit(frame).freqItemsets), time.perf_counter() - start
 
 
 def _digest(found: DataFrame) -> tuple[int, ...]:

@@ -51,11 +51,11 @@ def _as_batches(parcels: Iterable[Parcel]) -> Iterator[Any]:
     for group, chunk, sender in parcels:
         lists = next(column for column in chunk.values() if isinstance(column, Ragged))
         for first, stop in slices_of(lists):
-            data = _packed(take_rows(chunk, slice(first, stop)))
+            data = packed(take_rows(chunk, slice(first, stop)))
             yield pa.record_batch([[group], [sender], [data]], schema=_ARROW_SCHEMA)
 
 
-def _packed(chunk: Chunk) -> bytes:
+def packed(chunk: Chunk) -> bytes:
     file = io.BytesIO()
     for column in chunk.values():
         for array in (column.lengths, column.values) if isinstance(column, Ragged) else (column,):

@@ -53,11 +53,9 @@ class ClusterSearch:
         resources: Resources,
         partitions: int | None,
     ) -> Self:
-        """A group for each core, or more if the rows of one would not fit in a task's memory."""
         least = partitions or tx.frame.sparkSession.sparkContext.defaultParallelism
         task, census = Task.of(scope, query, tx.counts), Census(tx.counts, tx.total, tx.total)
-        room, most = Splitter(resources.memory_limit).room, max(least, _MOST_GROUPS)
-        return cls(Groups.of(task, census, room=room, least=least, most=most), resources)
+        return cls(plan_groups(task, census, resources.memory_limit, least), resources)
 
     @property
     def n_partitions(self) -> int:
@@ -93,6 +91,12 @@ class ClusterSearch:
 
     def sets(self, batches: Iterator[Any]) -> Iterator[Chunk]:
         return (parcel.chunk for parcel in self.mined(batches))
+
+
+def plan_groups(task: Task, census: Census, memory_limit: int, n_cores: int) -> Groups:
+    """A group for each core, or more if the rows of one would not fit in a task's memory."""
+    room, most = Splitter(memory_limit).room, max(n_cores, _MOST_GROUPS)
+    return Groups.of(task, census, room=room, least=n_cores, most=most)
 
 
 def _spark_scratch() -> Path | None:
