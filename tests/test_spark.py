@@ -175,6 +175,15 @@ def test_workers_keep_their_kernels_from_task_to_task(both):
     assert len(loaders) == len(set(loaders)) <= 4
 
 
+def test_a_repeated_task_sends_the_same_bytes(spark):
+    frames = (
+        spark.createDataFrame(pl.DataFrame({"items": rows}).to_arrow())
+        for rows in (BASKETS, BASKETS[::-1])
+    )
+    first, second = (bk.itemsets(f.coalesce(1), min_count=9).source.collect() for f in frames)
+    assert first == second != []
+
+
 def test_a_run_survives_the_loss_of_an_executor(both, tmp_path):
     found = bk.itemsets(both[0], min_count=4, kind="closed", partitions=4)
     search, mark, tester = found.search, str(tmp_path / "killed"), os.getpid()

@@ -108,7 +108,9 @@ def _as_baskets(frame: DataFrame, options: Options) -> DataFrame:
         frame = frame.where(column_of(frame, options.quantity) > 0)
     if keys := as_list(options.basket):
         items = functions.collect_list(column_of(frame, names[0]))
-        items = functions.flatten(items) if _is_array(frame, names[0]) else items
+        items = functions.sort_array(
+            functions.flatten(items) if _is_array(frame, names[0]) else items
+        )
         grouped = frame.groupBy(
             *(_known(frame, key).alias(f"key{at}") for at, key in enumerate(keys))
         )
@@ -150,20 +152,20 @@ def _counted(frame: DataFrame) -> tuple[pl.DataFrame, Ints]:
 
 
 def _count_each(batches: Iterator[Any]) -> Iterator[Any]:
-    """This is several times quicker than Spark's own `explode` and `count`."""
+    """A partition's sums. This is quicker than Spark's own `explode` and `count`."""
+    sums: list[Any] = []
     for lists in in_runs(batches):
         coded = lists.flatten().dictionary_encode()
-        items = coded.dictionary
+        items, names = coded.dictionary, ["item", "size", "count"]
         baskets = _baskets_of(lists, coded.indices, np.arange(len(items), dtype=np.int32))
-        counts, sizes = (
-            np.bincount(baskets.values, minlength=len(items)),
-            np.bincount(baskets.lengths),
-        )
-        names = ["item", "size", "count"]
-        yield pa.record_batch([items, pa.nulls(len(items), pa.int64()), counts], names)
-        yield pa.record_batch(
-            [pa.nulls(len(sizes), items.type), np.arange(len(sizes)), sizes], names
-        )
+        counts = np.bincount(baskets.values, minlength=len(items))
+        sizes = np.bincount(baskets.lengths)
+        by_item = pa.table([items, pa.nulls(len(items), pa.int64()), counts], names)
+        by_size = pa.table([pa.nulls(len(sizes), items.type), np.arange(len(sizes)), sizes], names)
+        groups = pa.concat_tables([*sums, by_item, by_size]).group_by(names[:2], use_threads=False)
+        sums = [groups.aggregate([("count", "sum")]).rename_columns(names)]
+    for table in sums:
+        yield from table.to_batches()
 
 
 def in_runs(batches: Iterable[Any]) -> Iterator[Any]:

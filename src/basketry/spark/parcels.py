@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, functions
 
 from basketry import errors
 from basketry.engine.columns import Chunk, Ragged, slices_of, take_rows
@@ -37,7 +37,17 @@ def sent(
 ) -> DataFrame:
     """What `step` makes of each partition's Arrow batches, with a partition for each group."""
     parcels = frame.mapInArrow(lambda batches: _as_batches(step(batches)), _SCHEMA)
-    return parcels if n_groups is None else parcels.repartitionById(n_groups, "group")
+    if n_groups is None:
+        return parcels
+    return in_fixed_order(parcels.repartitionById(n_groups, "group"))
+
+
+def in_fixed_order(frame: DataFrame) -> DataFrame:
+    """A repeated task must pack the same bytes, in whatever order its rows were fetched.
+
+    Otherwise Spark takes the step for a random one, and gives up when an executor is lost.
+    """
+    return frame.sortWithinPartitions(functions.xxhash64(*frame.columns))
 
 
 def received(batches: Iterable[Any], no_rows: Chunk) -> Iterator[Parcel]:

@@ -29,7 +29,7 @@ from basketry.projection.groups import Census, Groups
 from basketry.projection.splitting import Splitter
 from basketry.projection.tasks import Task, no_rows
 from basketry.spark.baskets import SparkTransactions, encoded, in_runs
-from basketry.spark.parcels import Parcel, received, sent
+from basketry.spark.parcels import Parcel, in_fixed_order, received, sent
 
 _MOST_GROUPS = 4096
 _NO_ROWS = {"items": no_rows(0).rows, "weights": np.empty(0, np.int64)}
@@ -72,7 +72,7 @@ class ClusterSearch:
                 for group, own in self.groups.deal(rows):
                     yield Parcel(group, {"items": own.baskets, "weights": own.weights})
 
-        return sent(tx.frame, dealt, self.n_partitions)
+        return sent(in_fixed_order(tx.frame), dealt, self.n_partitions)
 
     def mined(self, batches: Iterator[Any]) -> Iterator[Parcel]:
         """The sets of the group whose rows these are."""
