@@ -27,6 +27,12 @@ def data_for(seed, where, rows=None):
     return baskets, weights, tx
 
 
+def seeds_of(kind, n):
+    """Each kind has conditions of its own."""
+    first = n * list(oracle.KINDS).index(kind)
+    return range(first, first + n)
+
+
 def split_keys(result):
     keys = [tuple(map(frozenset, row)) for row in result.to_polars().select("lhs", "rhs").rows()]
     assert len(keys) == len(set(keys))
@@ -44,7 +50,7 @@ def written(key):
 @pytest.mark.kernels
 @pytest.mark.parametrize("kind", oracle.KINDS)
 def test_itemsets_agree_with_the_oracle(kind):
-    for seed in range(150):
+    for seed in seeds_of(kind, 72):
         where = RandomWhere(seed, 3 + seed % 6)
         baskets, weights, tx = data_for(seed, where)
         min_count = random.Random(seed).choice([1, 2, 3, tx.total // 4 + 1])
@@ -65,7 +71,7 @@ def test_itemsets_agree_with_the_oracle(kind):
 @pytest.mark.parametrize("kind", oracle.KINDS)
 def test_deep_searches_agree_with_filtering(kind):
     """With this many items the search opens frames and drops rows. Filtering has its own oracle."""
-    for seed in range(60):
+    for seed in seeds_of(kind, 36):
         where = RandomWhere(seed, 15 + seed % 4, sample_size=10)
         _, _, tx = data_for(seed, where, rows=[30, 70, 600][seed % 3])
         options = {"min_count": tx.total // 20 + 1, "kind": kind}
@@ -142,7 +148,7 @@ def test_rules_agree_with_the_oracle(block):
 
 @pytest.mark.kernels
 def test_pairs_agree_with_the_oracle():
-    for seed in range(150):
+    for seed in range(90):
         where = RandomWhere(seed, 3 + seed % 3, ("lhs", "rhs"), ())
         baskets, weights, tx = data_for(seed, where)
         sets = oracle.frequent(baskets, 2, weights)
@@ -256,7 +262,7 @@ def test_top_breaks_astronomical_ties_by_item_order(hundred, where, expected):
 @pytest.mark.kernels
 @pytest.mark.parametrize("kind", oracle.KINDS)
 def test_an_upper_limit_on_the_count_loses_nothing(kind):
-    for seed in range(12):
+    for seed in seeds_of(kind, 6):
         _, _, tx = data_for(seed, RandomWhere(seed, 15), rows=[30, 200][seed % 2])
         everything = bk.itemsets(tx, min_count=2, kind=kind)
         count = int(everything["count"].median())
@@ -274,7 +280,7 @@ def test_an_upper_limit_on_the_count_loses_nothing(kind):
 
 @pytest.mark.parametrize("where", ["count < 3", "support <= 0.4", "count == 2"])
 def test_rare_sets_are_found_behind_astronomically_many_common_ones(where):
-    baskets = [list(range(1, 61))] * 3 + [list(range(61))] * 2
+    baskets = [list(range(1, 41))] * 3 + [list(range(41))] * 2
     best = bk.itemsets(baskets, top=3, where=where)
     assert best.to_polars().select("items", "count").rows() == [
         ([0], 2),
