@@ -24,7 +24,7 @@ def why_no_spark():
 
 
 def start_spark(master, folder, memory="600m", **settings):
-    """All of Spark's own files go to `folder`."""
+    """Spark's files go to `folder`, except the logs of executor processes."""
     import pyspark
     from pyspark.sql import SparkSession
 
