@@ -119,6 +119,67 @@ def test_a_basket_may_span_files_and_buckets_are_dealt_again(in_batches, tmp_pat
     assert_alike(in_batches(f"{tmp_path}/*.csv", **LONG), bk.transactions(lines, **LONG))
 
 
+def test_files_may_be_short_or_store_their_ids_differently(in_batches, tmp_path):
+    lines, options = sales(), {"basket": ["member", "day"], "item": "sku"}
+    lines[:3000].write_parquet(tmp_path / "a.parquet")
+    lines[3000:].cast({"member": pl.String}).write_parquet(tmp_path / "b.parquet")
+    lines[2:].write_csv(tmp_path / "a.csv")
+    (tmp_path / "b.csv").write_text(lines[:2].write_csv().rstrip())
+    for form in ("parquet", "csv"):
+        assert_alike(
+            in_batches(f"{tmp_path}/*.{form}", **options), bk.transactions(lines, **options)
+        )
+
+
+def test_facts_may_stand_on_few_lines(in_batches, tmp_path):
+    is_first = pl.col("order").str.strip_chars().is_first_distinct()
+    lines = sales().with_columns(
+        pl.when(is_first).then("times"), rebate=pl.when(pl.col("sku") == "007").then(5)
+    )
+    (path := tmp_path / "sales.csv").write_text("Sales of March\n\n" + lines.write_csv())
+    options = {**LONG, "weight": "times", "attributes": {"off": "mode(rebate)"}}
+    large, whole = in_batches(path, **options), bk.transactions(path, **options)
+    assert_alike(large, whole)
+    assert large.attributes.schema == whole.attributes.schema
+    assert large.origin.settings == whole.origin.settings
+
+
+def test_visits_keep_their_ids(in_batches, tmp_path):
+    sales().write_csv(path := tmp_path / "sales.csv")
+    options = {"item": "sku", "customer": "member", "time": "day", "label": "name"}
+    large, whole = in_batches(path, **options), bk.transactions(path, **options)
+    assert_alike(large, whole)
+    assert large.ids.equals(whole.ids)
+
+
+@pytest.mark.parametrize(
+    ("rows", "kind"),
+    [
+        ("price > avg(price)", bk.Transactions),
+        ("qty IN (1, 2) AND price > avg(price)", bk.Transactions),
+        (pl.len().over("sku") > 100, bk.Transactions),
+        ("member > '50'", bk.Transactions),
+        ("qty NOT IN (1, 2) AND store IN ('s1', ')') AND sku NOT LIKE '01%'", LargeFile),
+        ("day >= '2024-03-05'", LargeFile),
+        (pl.col("qty").is_in([1, 2]), LargeFile),
+    ],
+    ids=str,
+)
+def test_rows_that_compare_lines_see_them_all(rows, kind, tmp_path, monkeypatch):
+    sales(100).write_csv(path := tmp_path / "sales.csv")
+    monkeypatch.setattr(opening, "LARGE_BYTES", 1)
+    assert type(bk.transactions(path, rows=rows, **LONG)) is kind
+
+
+def test_a_wrong_encoding_is_explained(in_batches, tmp_path):
+    path = basket_file(tmp_path / "baskets.dat")
+    with pytest.raises(bk.BasketryError, match="Unknown encoding 'nope'"):
+        in_batches(path, encoding="nope")
+    path.write_bytes(path.read_bytes() * 4 + b"caf\xe9\n")
+    with pytest.raises(bk.BasketryError, match=r"not UTF-8 text \(line 36,001\)"):
+        bk.itemsets(in_batches(path), min_count=9, **LIMIT)
+
+
 def test_a_column_of_lists(in_batches, tmp_path):
     pl.DataFrame({"items": many_baskets(6000)}).write_parquet(path := tmp_path / "lists.parquet")
     assert_alike(in_batches(path), bk.transactions(path))
@@ -172,6 +233,9 @@ def test_a_file_that_has_changed_is_not_read(in_batches, tmp_path):
     basket_file(tmp_path / "baskets.dat", 10)
     with pytest.raises(bk.BasketryError, match="has changed"):
         bk.itemsets(large, min_count=2)
+    (tmp_path / "baskets.dat").unlink()
+    with pytest.raises(bk.BasketryError, match="or gone"):
+        len(large)
 
 
 def test_the_command_mines_from_disk(tmp_path, monkeypatch, capsys):

@@ -65,7 +65,7 @@ class TextFile:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise self._wrong_encoding(f"line {line:,}") from None
         except (LookupError, TypeError, AssertionError):
-            raise BasketryError(f"Unknown encoding {encoding!r}. Try 'cp1252'.") from None
+            raise unknown_encoding(encoding) from None
         if "\0" in text:
             raise self._wrong_encoding("it has zero bytes")
         return text.removeprefix("\ufeff")
@@ -214,6 +214,10 @@ class TextFile:
         step = max(len(lines) * _BLOCK_BYTES // max(len(text), 1), _TITLE_ROWS)
         for start in range(0, len(lines), step):
             yield lines.slice(start, step).str.split(self.separator)
+
+
+def unknown_encoding(encoding: str) -> BasketryError:
+    return BasketryError(f"Unknown encoding {encoding!r}. Try 'cp1252'.")
 
 
 def _cells(lines: io.StringIO, separator: str, *, strict: bool) -> Iterator[list[str]]:

@@ -22,10 +22,25 @@ _MAX_TRIES = 256
 _TEXT = r"'(?:[^']|'')*'"
 _MOMENT = r"(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(:\d\d)?)?"
 _LITERAL = re.compile(rf"(?i)(\b(?:date|timestamp|i?like)\s*|[<>]=?\s*)?({_TEXT})")
+_QUOTED_BOUND = re.compile(r"[<>]=?\s*'-?\d+(\.\d+)?'")
+_IN_LIST = re.compile(rf"(?i)\s(not\s+)?in\s*\((?:{_TEXT}|[^()'])*+\)")
 
 
 def predicate_columns(rows: str | pl.Expr | None) -> list[str]:
     return [] if rows is None else list(dict.fromkeys(_readings(rows)[-1].meta.root_names()))
+
+
+def needs_all_lines(rows: str | pl.Expr | None) -> bool:
+    """Whether the verdict on a line may depend on the others, as in `price > avg(price)`."""
+    if isinstance(rows, str):
+        if _QUOTED_BOUND.search(rows):  # A single word in the column makes it compare as text.
+            return True
+        # Polars cannot judge a list without the type of its column.
+        rows = _IN_LIST.sub(" IS NULL", rows)
+    try:
+        return rows is not None and not _readings(rows)[-1].meta.is_row_separable()
+    except (BasketryError, pl.exceptions.PolarsError):
+        return True
 
 
 def matching(lines: Lines, options: Options) -> Ints:

@@ -157,9 +157,7 @@ def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series 
     found = [part if isinstance(part, Table) else headed_table(part, options) for part in opened]
     tables = [table for table in found if table is not None]
     if len(tables) == len(found):
-        if (header_row := tables[0].first_row - 1 - tables[0].units) > 1:
-            origin.settings["header"] = f"row {header_row}"
-        origin.drop(sum(table.units for table in tables), "rows of units below the header")
+        note_headings(tables, origin)
         return from_tables(tables, options, origin)
     if tables:
         raise BasketryError(
@@ -170,6 +168,12 @@ def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series 
     grids: list[Grid] = [part for part in opened if not isinstance(part, Table)]
     baskets, labels = bare_baskets(grids, options.item_separator, origin)
     return _with_values(Transactions(baskets, labels, origin=origin), options), None
+
+
+def note_headings(tables: list[Table], origin: Origin) -> None:
+    if (header_row := tables[0].first_row - 1 - tables[0].units) > 1:
+        origin.settings["header"] = f"row {header_row}"
+    origin.drop(sum(table.units for table in tables), "rows of units below the header")
 
 
 def from_tables(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from basketry.data.delimited import unknown_encoding
 from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -42,6 +43,8 @@ def pieces_of(path: Path, encoding: str | None, size: int) -> Generator[bytes]:
             yield from (text.encode() for text in codecs.iterdecode(pieces, encoding))
         except UnicodeError:
             raise BasketryError(f"{path} is not {encoding} text. Pass its encoding.") from None
+        except (LookupError, TypeError, AssertionError):
+            raise unknown_encoding(encoding) from None
 
 
 def whole_rows(pieces: Iterator[bytes], separator: str, name: str) -> Iterator[bytes]:

@@ -67,9 +67,17 @@ class Catalogue:
         tx, source = Transactions(alone, labels, origin=self.origin), described_by or self
         if not source._facts:
             return Batch(tx)
-        facts = pl.concat(source._facts, how="vertical_relaxed")[
-            positions_in(labels, source.labels)
-        ]
+        facts = _stacked(source._facts)[positions_in(labels, source.labels)]
         attributes = facts.drop(_NAME, strict=False)
         names = facts.get_column(_NAME, default=None)
         return Batch(replace(tx, attributes=attributes if attributes.width else None), names)
+
+
+def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """A part with no value in a column has no say in its type."""
+    known = [
+        part.with_columns(pl.lit(None).alias(c.name) for c in part if c.null_count() == len(c))
+        for part in parts
+    ]
+    stacked = pl.concat(known, how="vertical_relaxed")
+    return stacked.cast({c.name: parts[0][c.name].dtype for c in stacked if c.dtype == pl.Null})

@@ -28,6 +28,7 @@ _HEAD_LINES = SAMPLE_ROWS + 20
 # A value in Parquet takes about as much memory to read as this much text does.
 _TEXT_PER_VALUE = 6
 _ROW = re.compile(r"\b([Rr]ow) ([\d,]+) of ")
+_LINE = re.compile(r"(?<= text \(line )[\d,]+")
 
 
 class TextBlocks:
@@ -44,6 +45,9 @@ class TextBlocks:
 
     def size(self, positions: list[int]) -> int:
         return text_size(self.path)
+
+    def types(self, positions: list[int]) -> list[pl.DataType]:
+        return [pl.String()] * len(positions)
 
     def stream(self, text: bytes) -> io.BytesIO:
         file = io.BytesIO(text)
@@ -94,6 +98,10 @@ class ParquetBatches:
         longest = (max(g.column(at).num_values for at in range(g.num_columns)) for g in groups)
         return int(sum(longest)) * len(positions) * _TEXT_PER_VALUE
 
+    def types(self, positions: list[int]) -> list[pl.DataType]:
+        types = pl.scan_parquet(self.path, glob=False).collect_schema().dtypes()
+        return [pl.String() if types[at] == pl.Categorical else types[at] for at in positions]
+
     def frames(self, positions: list[int], size: int) -> Iterator[pl.DataFrame]:
         import pyarrow.parquet as pq
 
@@ -101,8 +109,7 @@ class ParquetBatches:
         with pq.ParquetFile(self.path, buffer_size=1 << 16, pre_buffer=False) as file:
             names = [file.schema_arrow.names[at] for at in positions]
             for batch in file.iter_batches(n_rows, columns=names, use_threads=False):
-                frame = pl.DataFrame(batch).select(names)
-                yield frame.with_columns(pl.col(pl.Categorical).cast(pl.String))
+                yield pl.DataFrame(batch).select(names)
 
 
 BatchedFile = TextBlocks | ParquetBatches
@@ -124,7 +131,8 @@ def open_batched(path: Path, options: Options) -> BatchedFile | None:
                 return None  # JSON, or rows that end in a lone CR.
             if start.count(b"\n") >= 10:
                 return TextBlocks(path, options, start)
-    return None
+    # A short file must not keep the others of its pattern from being read in batches.
+    return TextBlocks(path, options, start.removesuffix(b"\n") + b"\n")
 
 
 @contextmanager
@@ -139,6 +147,7 @@ def rows_renamed(place: Callable[[int], tuple[int, str]], name: str) -> Iterator
         yield
     except BasketryError as error:
         text = re.sub(_ROW.pattern + re.escape(name), renamed, str(error), count=1)
+        text = _LINE.sub(lambda found: f"{place(int(found[0].replace(',', '')))[0]:,}", text)
         # A batch cannot tell how many such rows the whole file has.
         raise BasketryError(re.sub(r" \([\d,]+ such in all\)", "", text)) from None
 

@@ -37,7 +37,6 @@ _OPTION_OF = {
     "customers": "customer",
     "times": "time",
     "time_unit": "time",
-    "ids": "basket",
 }
 
 
@@ -51,6 +50,8 @@ class LargeFile(Transactions):
     def __init__(self, recipe: Recipe) -> None:
         absent = (name for name, option in _OPTION_OF.items() if option not in recipe.options.given)
         vars(self).update(dict.fromkeys(absent), recipe=recipe)
+        if not recipe.has_ids:
+            vars(self)["ids"] = None
 
     def __getattribute__(self, name: str) -> Any:
         if name in _FIELDS and name not in vars(self):
@@ -92,7 +93,7 @@ class LargeFile(Transactions):
         codes: Ints = items.baskets.values
         counts = np.zeros(len(items.labels), np.int64)
         counts[codes] = catalogue.counts
-        known = {name: getattr(items, name) for name in _FIELDS - {"baskets", *_OPTION_OF}}
+        known = {name: getattr(items, name) for name in _FIELDS - {"baskets", "ids", *_OPTION_OF}}
         known |= {"counts": counts, "sizes": catalogue.sizes, "total": int(catalogue.sizes.sum())}
         vars(self).update(known | vars(self))
         return codes

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -21,7 +22,8 @@ from basketry.data.large.files import (
 )
 from basketry.data.model import Origin, Transactions
 from basketry.data.options import Options, is_count
-from basketry.data.reading import from_tables, read_source
+from basketry.data.predicates import needs_all_lines
+from basketry.data.reading import from_tables, note_headings, read_source
 from basketry.data.tables import Table
 from basketry.errors import BasketryError
 
@@ -52,6 +54,8 @@ class Recipe:
         per_basket = (options.weight, options.customer, options.time)
         if not all(isinstance(fact, str | None) for fact in per_basket) or _bins_need_all(options):
             return None
+        if needs_all_lines(options.rows):
+            return None
         files = [file for path in paths if (file := open_batched(path, options))]
         tables = [file.table for file in files if file.table is not None]
         alike = len(set(map(type, files))) == 1 and len(tables) in (0, len(files))
@@ -63,7 +67,7 @@ class Recipe:
             next(recipe.batches(1, None))  # Options that do not apply are refused now.
         return recipe
 
-    @property
+    @cached_property
     def size(self) -> int:
         """About how many bytes of text there are to read."""
         columns = plan_reading(self.tables, self.options).columns if self.tables else []
@@ -73,7 +77,14 @@ class Recipe:
     def origin(self) -> Origin:
         first, n_more = self.files[0], len(self.files) - 1
         settings = {"separator": repr(first.separator)} if isinstance(first, TextBlocks) else {}
-        return Origin(f"{first.path}" + f" and {n_more} more" * bool(n_more), settings=settings)
+        origin = Origin(f"{first.path}" + f" and {n_more} more" * bool(n_more), settings=settings)
+        if self.tables:
+            note_headings(self.tables, origin)
+        return origin
+
+    @property
+    def has_ids(self) -> bool:
+        return bool(self.tables and plan_reading(self.tables, self.options).keys)
 
     def check_unchanged(self) -> None:
         for file, stamp in zip(self.files, self.stamps, strict=True):
@@ -116,7 +127,9 @@ class Recipe:
         if keys := reading.plan.item_columns if by_item else reading.keys:
             frames = by_key(frames, list(map(str, first.find(keys))), self.size // size, scratch)
         if by_item and reading.plan.layout == "long":
-            options = replace(options, layout="long")
+            # A basket's weight or time may stand on the line of another item.
+            alone: dict[str, Any] = dict.fromkeys(("weight", "customer", "time"))
+            options = replace(options, layout="long", basket=reading.keys, **alone)
         for frame in frames:
             batch = self._read(frame, options)
             # The first batch settles what a small one could take in another way.
@@ -126,11 +139,19 @@ class Recipe:
     def _frames(self, columns: list[str], size: int) -> Iterator[pl.DataFrame]:
         """Columns, named by their position in the first table, and the place of each line."""
         wanted = dict(zip(map(str, self.tables[0].find(columns)), columns, strict=True))
+        found = [table.find(list(wanted.values())) for table in self.tables]
+        # An id that is a number in one file and text in another must have one hash.
+        empty = [
+            pl.DataFrame(schema=dict(zip(wanted, file.types(positions), strict=True)))
+            for file, positions in zip(self.files, found, strict=True)
+        ]
+        common = pl.concat(empty, how="vertical_relaxed").schema
         for number, (file, table) in enumerate(zip(self.files, self.tables, strict=True)):
             place = (number << _ROW_BITS) + table.first_row
-            for frame in file.frames(table.find(list(wanted.values())), size):
+            for frame in file.frames(found[number], size):
                 frame.columns = list(wanted)
-                yield frame.with_columns(pl.Series(_PLACE, np.arange(place, place + len(frame))))
+                places = pl.Series(_PLACE, np.arange(place, place + len(frame)))
+                yield frame.cast(common).with_columns(places)
                 place += len(frame)
 
     def _read(self, frame: pl.DataFrame, options: Options) -> Batch:
