@@ -174,3 +174,26 @@ def test_a_level_must_exist():
         bk.transactions(BASKETS).at_level(1)
     with pytest.raises(bk.BasketryError, match="'level1', 'level2', 'level3'"):
         bk.transactions(BASKETS, taxonomy=CLOTHES).at_level(0)
+
+
+def test_many_numbers_beside_names_are_in_the_order_of_few():
+    names = ["0", "00", "007", "7 up", "7a", "#1", "a10", "A2", "9" * 19, "9" * 25, "2999 b", "é"]
+    few = [*names, "1", "6", "7", "8", "10", "2999"]
+    many = [*names, *map(str, range(2999, 0, -1))]
+    ordered = bk.transactions([many]).labels.to_list()
+    assert sorted(ordered) == sorted(many)
+    assert [label for label in ordered if label in few] == bk.transactions([few]).labels.to_list()
+
+
+def test_a_file_in_the_working_folder_does_not_hide_a_column(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "category").write_text("notes")
+    tx = bk.transactions(SALES, attributes=PRODUCTS, taxonomy=["department", "category"])
+    assert tx.taxonomy.levels == ("department", "category", "item")
+    with pytest.raises(bk.BasketryError, match="not among the attributes"):
+        bk.transactions(SALES, attributes=PRODUCTS, taxonomy="a/" + "x" * 5000)
+
+
+def test_a_dict_of_parent_to_children_is_told_to_turn_around():
+    with pytest.raises(bk.BasketryError, match="turn the dict around"):
+        bk.transactions(BASKETS, taxonomy={"clothes": ["jacket", "shirt"]})

@@ -4,6 +4,7 @@ A column is turned into codes first. Everything costly (trimming, parsing, sorti
 once for each distinct value, not once for each line.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _BLOCK = 2**16  # NumPy widens indices before it uses them. A block of them stay
 _SLICE = 2**20  # So many cells are hashed in a fraction of a second.
 _TABLE_TYPES = (pl.Int32, pl.Int64, pl.UInt32)  # Close values of these index a table, unhashed.
 _DIGITS = 20  # Runs of digits are padded to this width, which holds any 64-bit number.
+_MANY_NUMBERS = 2000
 
 
 class Coded(NamedTuple):
@@ -55,7 +57,10 @@ def look_up(table: Ints, codes: Ints, missing: int = MISSING) -> Ints:
 
 def gather(values: pl.Series, codes: Ints) -> pl.Series:
     """`values[codes]`, with null where the code is MISSING."""
-    return values.extend_constant(None, 1).gather(codes)
+    if values.is_empty():
+        return values.clear(len(codes))
+    positions = pl.Series(np.maximum(codes, 0).astype(np.uint32))
+    return values[positions.scatter(np.flatnonzero(codes == MISSING), None)]
 
 
 def factorize(column: pl.Series) -> Coded:
@@ -94,7 +99,7 @@ def _coded_cells(column: pl.Series) -> Coded:
         categories = pl.Categorical(pl.Categories.random())
         column = _cast(column, categories)  # The categories last only as long as this column.
         codes = _as_codes(column.to_physical())
-        numbers = pl.int_range(codes.max(initial=MISSING) + 1, dtype=pl.UInt32, eager=True)
+        numbers = pl.int_range(int(codes.max(initial=MISSING)) + 1, dtype=pl.UInt32, eager=True)
         return Coded(codes, numbers.cat.to(categories).cast(pl.String).alias(column.name))
     if column.dtype in _TABLE_TYPES and len(column) and not column.has_nulls():
         cells = column.to_numpy()
@@ -125,23 +130,40 @@ def _cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 
 def _as_codes(numbers: pl.Series) -> Ints:
-    return numbers.cast(pl.Int32).fill_null(MISSING).to_numpy()
+    codes = numbers.cast(pl.Int32)
+    return (codes.fill_null(MISSING) if codes.has_nulls() else codes).to_numpy()
 
 
 def label_order(labels: pl.Series) -> Ints:
     """The fixed order of items: integers by value, and text as people sort it (a2, A3, a10)."""
     if labels.dtype != pl.String:
         return labels.arg_sort().to_numpy()
-    label = pl.col("label")
-    if labels.str.contains("^(0|[1-9][0-9]{0,17})$").all():
+    is_number = labels.str.contains("^(0|[1-9][0-9]{0,17})$")
+    if is_number.all():
         return labels.cast(pl.Int64).arg_sort().to_numpy()
+    if is_number.sum() < max(_MANY_NUMBERS, len(labels) * 0.8):
+        order = pl.arg_sort_by(_sort_key(), "label")
+        return labels.to_frame("label").select(order).to_series().to_numpy()
+    # Product numbers beside a few names: the numbers sort much faster by themselves. Of labels with
+    # one key, like 007 and 7, the plain number is the last, unless it is 0.
+    is_plain = (is_number & (labels != "0")).to_numpy()
+    numbers, texts = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
+    numbers, texts = numbers[label_order(labels[numbers])], texts[label_order(labels[texts])]
+    keys = labels[texts].to_frame("label").select(_sort_key()).to_series()
+    places = labels[numbers].str.zfill(_DIGITS).search_sorted(keys, side="left")
+    return np.insert(numbers, places.to_numpy().astype(np.intp), texts)
+
+
+@cache
+def _sort_key() -> pl.Expr:
+    """The column `label` in lower case, with its runs of digits padded."""
+    label = pl.col("label")
     # Most codes have digits only at their end, where padding needs no slow regular expression.
     stem = label.str.strip_chars_end("0123456789")
     digits = label.str.strip_prefix(stem)
     end = pl.when(digits != "").then(digits.str.strip_chars_start("0").str.zfill(_DIGITS))
     padded = stem.str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
-    key = padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1") + end.fill_null("")
-    return labels.to_frame("label").select(pl.arg_sort_by(key, label)).to_series().to_numpy()
+    return padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1") + end.fill_null("")
 
 
 def order_labels(labels: pl.Series) -> tuple[Ints, pl.Series]:

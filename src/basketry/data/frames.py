@@ -44,10 +44,16 @@ def as_table(source: Any, *, records: bool) -> Table | None:
 
 def frame_table(frame: pl.DataFrame | pl.LazyFrame, name: str = _NAME) -> Table:
     scan = frame.lazy()
+
+    def load(positions: list[int]) -> pl.DataFrame:
+        if isinstance(frame, pl.DataFrame):
+            return pl.DataFrame([frame.to_series(position) for position in positions])
+        return interruptibly(scan.select(pl.nth(positions)).collect)
+
     return Table(
         name,
         [title.strip() for title in scan.collect_schema().names()],
-        lambda positions: interruptibly(scan.select(pl.nth(positions)).collect),
+        load,
         lambda: _as_rows(scan.head(SAMPLE_ROWS).collect()),
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import accumulate, count
 from os import PathLike
-from pathlib import Path
+from os.path import isfile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,7 +89,10 @@ def _hierarchies(taxonomy: Any) -> list[Any]:
 def _is_column(source: Any) -> bool:
     if not isinstance(source, str):
         return False
-    return not (_DIGITS.fullmatch(source) or _FILE_NAME.fullmatch(source) or Path(source).is_file())
+    if _DIGITS.fullmatch(source) or _FILE_NAME.fullmatch(source):
+        return False
+    # A plain word names a column, even if the working folder has a file of that name.
+    return not (re.search(r"[./\\]", source) and isfile(source))  # noqa: PTH113 (never raises)
 
 
 def _is_columns(source: Any) -> bool:
@@ -133,7 +136,11 @@ def _pairs_of(tx: Transactions, source: Any, options: Options) -> _Pairs:
         pairs = list(source.items())
         for child, parent in pairs:
             if isinstance(parent, list | tuple | set | Mapping):
-                raise _several_parents(child, list(parent))
+                raise BasketryError(
+                    f"A taxonomy maps each child to one parent, like {{'jacket': 'clothes'}}, but "
+                    f"{child!r} has {parent!r:.60}. If these are its children, turn the dict "
+                    "around. For alternative hierarchies pass a list of them."
+                )
         return _Pairs(*(_tidy(as_series(pair[side] for pair in pairs)) for side in (0, 1)))
     return _table_pairs(tx, source, options)
 

@@ -79,8 +79,8 @@ class Taxonomy:
         return type(self)(
             self.levels,
             self.hierarchies,
-            labels.gather(order).alias("item"),
-            self.names.gather(order),
+            labels[order].alias("item"),
+            self.names[order],
             self.node_levels[order],
             np.ascontiguousarray(codes[self.lineages[:, order]]),
             codes[self.item_nodes],
@@ -129,9 +129,10 @@ class Taxonomy:
     @cached_property
     def parents(self) -> Ragged:
         """For each node, the nearest group above it in each hierarchy."""
-        return _present(np.stack([self._parents_in(own) for own in self.hierarchies], 1), True)
+        return _present(np.stack([self.parents_in(own) for own in self.hierarchies], 1), True)
 
-    def _parents_in(self, hierarchy: Sequence[int]) -> Ints:
+    def parents_in(self, hierarchy: Sequence[int]) -> Ints:
+        """For each node, the nearest group above it on these levels, or MISSING."""
         parents = np.full(len(self), MISSING, np.int32)
         for level in hierarchy:
             is_above = (self.lineages[level] != MISSING) & (self.node_levels > level)
@@ -155,20 +156,20 @@ class Taxonomy:
         Items keep theirs. A group whose name is not its alone gets as much of its path as it needs,
         like `Fresh > Other`, or else its level, like `Other (brand)`.
         """
-        every_name, places = self.names.gather(nodes), np.flatnonzero(~self.is_item[nodes])
+        every_name, places = self.names[nodes], np.flatnonzero(~self.is_item[nodes])
         items = every_name.filter(self.is_item[nodes])
-        names, nodes = every_name.gather(places), nodes[places]
-        parents = np.max([self._parents_in(own) for own in self.hierarchies], axis=0)
+        names, nodes = every_name[places], nodes[places]
+        parents = np.max([self.parents_in(own) for own in self.hierarchies], axis=0)
         above = parents[nodes]
         while (clashes := _clashes(names, items)).any():
             growing = np.flatnonzero(clashes & (above != MISSING))
             if len(growing):
-                longer = self.names.gather(above[growing]) + " > " + names.gather(growing)
+                longer = self.names[above[growing]] + " > " + names[growing]
                 above[growing] = parents[above[growing]]
             else:
                 growing = np.flatnonzero(clashes)
-                levels = pl.Series(self.levels).gather(self.node_levels[nodes[growing]])
-                longer = names.gather(growing) + " (" + levels + ")"
+                levels = pl.Series(self.levels)[self.node_levels[nodes[growing]]]
+                longer = names[growing] + " (" + levels + ")"
                 if longer.is_duplicated().any():  # Names that themselves look like paths.
                     longer += " " + pl.Series(growing).cast(pl.String)
             names = names.scatter(growing, longer)
@@ -220,7 +221,7 @@ def integers_if_all(labels: pl.Series) -> pl.Series:
 def _clashes(groups: pl.Series, items: pl.Series) -> Ints:
     """Which names of groups are not theirs alone. Only the groups are hashed: items are many."""
     taken = items.filter(items.is_in(groups.implode()))
-    return (groups.is_duplicated() | groups.is_in(taken.implode())).to_numpy()
+    return pl.concat([groups, taken]).is_duplicated().to_numpy()[: len(groups)]
 
 
 def _number_nodes(
@@ -236,15 +237,19 @@ def _number_nodes(
     for level, column in enumerate(paths):
         own = next(levels for levels in hierarchies if level in levels)
         parents = by_item[list(own)].max(axis=0).astype(np.int64)
-        named = np.flatnonzero(column.is_not_null().to_numpy())
-        first = nodes = np.arange(len(named))  # On the last level, each item is a node.
-        if level < len(paths) - 1:
+        if level == len(paths) - 1:  # Each item is a node.
+            named = np.flatnonzero(column.is_not_null().to_numpy())
+            first = nodes = np.arange(len(named))
+        else:
             codes, values = factorize(column)
+            named = np.flatnonzero(codes != MISSING)
             keys = parents[named] * len(values) + codes[named]
-            _, first, nodes = np.unique(keys, return_index=True, return_inverse=True)
+            distinct, nodes = np.unique(keys, return_inverse=True)
+            first = np.empty(len(distinct), np.intp)
+            first[nodes] = np.arange(len(nodes))
         by_item[level, named] = nodes + sum(map(len, firsts))
         firsts.append(named[first])
-        names.append(column.gather(named[first]).cast(pl.String))
+        names.append(column[named[first]].cast(pl.String))
     return by_item, firsts, pl.concat(names, rechunk=True)
 
 

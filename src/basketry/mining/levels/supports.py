@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self, TypeVar
 
@@ -77,10 +78,11 @@ class Supports:
                 f"Add one for all others, under the key {OTHERS!r}."
             )
 
-    @property
+    @cached_property
     def values(self) -> Ints:
         """The different thresholds, ascending."""
-        return np.setdiff1d(np.append(self.by_level, self.own[self.own != UNSET]), [UNSET])
+        given = np.append(self.by_level, self.own)
+        return np.unique(given[given != UNSET])
 
 
 def per_level(
