@@ -312,7 +312,7 @@ def test_a_saved_result_keeps_its_taxonomy(tmp_path):
     ("options", "message"),
     [
         ({"levels": "all"}, "levels must be one of"),
-        ({"levels": "each", "min_count": [2, 1, 1]}, "3 values for 2 levels"),
+        ({"levels": "each", "min_count": [2, 1, 1]}, "3 values, and needs 2"),
         ({"min_count": [2, 1]}, "needs levels="),
         ({"min_count": {"level1": 2}}, "needs levels="),
         ({"min_count": {"a": 2}}, "No support is given for 'b'"),
@@ -323,7 +323,10 @@ def test_a_saved_result_keeps_its_taxonomy(tmp_path):
         ({"levels": "cross", "min_count": 1, "strategy": "k_itemset"}, "go with levels='each'"),
         ({"levels": "each", "strategy": "k_itemset"}, "and a support"),
         ({"levels": "each", "min_count": 1, "strategy": "controlled"}, "go together"),
-        ({"levels": "each", "min_count": 1, "passage": [1, 1]}, "but the last"),
+        (
+            {"levels": "each", "min_count": 1, "passage": [1, 1]},
+            "2 values, and needs 1",
+        ),
         ({"min_count": 1, "min_interest": 1.1}, "need levels="),
         ({"levels": "cross", "min_interest": -1}, "factor of 0 or more"),
         ({"levels": "cross", "keep_below": True}, "goes with min_interest"),

@@ -197,3 +197,39 @@ def test_a_file_in_the_working_folder_does_not_hide_a_column(tmp_path, monkeypat
 def test_a_dict_of_parent_to_children_is_told_to_turn_around():
     with pytest.raises(bk.BasketryError, match="turn the dict around"):
         bk.transactions(BASKETS, taxonomy={"clothes": ["jacket", "shirt"]})
+
+
+def test_groups_can_be_counted_and_looked_up():
+    tx = bk.transactions(BASKETS, taxonomy=CLOTHES)
+    assert [tx.count(own) for own in ("clothes", ["outerwear", "boots"], "hats", [])] == [
+        3,
+        1,
+        0,
+        4,
+    ]
+    assert tx.holding(["clothes", "gum"])["items"].to_list() == [["gum", "shirt"]]
+    assert bk.transactions([[1, 3], [2]], taxonomy={1: "a", 2: "a"}).count(["a", 3]) == 1
+
+
+def test_thresholds_go_by_their_keys():
+    pd = pytest.importorskip("pandas")
+    tx = bk.transactions([["s", "b"], ["w", "b"], ["s", "w"], ["b"]], taxonomy={"s": "M", "w": "M"})
+
+    def found(min_count, **options):
+        sets = bk.itemsets(tx, levels="each", min_count=min_count, **options)
+        return sorted((row["level"], *row["items"]) for row in sets)
+
+    expected = [(1, "M"), (1, "b"), (2, "b"), (2, "s"), (2, "w")]
+    for given in ([3, 2], {2: 2, 1: 3}, pd.Series([3, 2]), pd.Series({"item": 2, "level1": 3})):
+        assert found(given) == expected
+    for options in ({"min_count": {3, 2}}, {"min_count": [3, 2], "passage": {1: 4}}):
+        with pytest.raises(bk.BasketryError, match="a list from the top level down"):
+            found(**options)
+
+
+def test_numbered_items_are_not_taken_for_levels_or_rows():
+    tx = bk.transactions([[5, 6], [7, 5], [5, 7]], taxonomy={5: 10, 6: 10, 7: 11})
+    with pytest.raises(bk.BasketryError, match="key '1'"):
+        bk.itemsets(tx, levels="each", min_count={1: 3, "*": 1})
+    below = bk.rules(tx, levels="cross", min_count=1).drill_down(10, 11)
+    assert sorted((*row["lhs"], *row["rhs"]) for row in below) == [(5, 7), (5, 11), (10, 7)]

@@ -33,15 +33,12 @@ class Tree:
         if taxonomy is None:
             return cls(source.labels, np.full(n_items, MISSING), np.arange(n_items), {})
         upper, labels = taxonomy.hierarchies[0][:-1], taxonomy.labels.cast(pl.String).clone()
-        parents = np.full(len(taxonomy), MISSING)
-        for level in upper:
-            above = taxonomy.lineages[level]
-            parents = np.where((above != MISSING) & (taxonomy.node_levels > level), above, parents)
-            if not has_levels(source):  # Then a name need only be unique on its own level.
+        if not has_levels(source):  # Then a name need only be unique on its own level.
+            for level in upper:
                 own = np.flatnonzero(taxonomy.node_levels == level)
                 labels = labels.scatter(own, taxonomy.short_names(own))
         levels = {taxonomy.levels[n]: taxonomy.standing_at(n)[taxonomy.item_nodes] for n in upper}
-        return cls(labels, parents, taxonomy.item_nodes, levels)
+        return cls(labels, taxonomy.parents_in(upper), taxonomy.item_nodes, levels)
 
     def with_groups(self, nodes: Ints) -> Ints:
         """These nodes and all groups above them, ascending."""

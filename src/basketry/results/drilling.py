@@ -51,7 +51,9 @@ def _target_nodes(
             return [taxonomy.item_nodes[result.chunk[name][row].values] for name in names]
         case [Mapping() as cells] if all(name in cells for name in names):
             return [_nodes_named(taxonomy, cells[name]) for name in names]
-        case [*sides] if len(sides) == len(names) and not isinstance(sides[0], Integral):
+        case [Integral()]:
+            pass
+        case [*sides] if len(sides) == len(names):
             return [_nodes_named(taxonomy, side) for side in sides]
     raise BasketryError(
         f"Name a pattern by its row number (below {len(result):,}), or by a list of labels for "

@@ -26,8 +26,8 @@ Result = TypeVar("Result", bound=Patterns)
 
 
 def count_in(tx: Transactions, items: Any) -> int:
-    codes = codes_of(items, tx.labels)
-    return 0 if codes is None else int(evidence_in(tx).counts(_one_set(codes))[0])
+    searched, codes = _codes_with_groups(tx, items)
+    return 0 if codes is None else int(evidence_in(searched).counts(_one_set(codes))[0])
 
 
 def count_from_closed(closed: Patterns, items: Any) -> int | None:
@@ -40,8 +40,22 @@ def count_from_closed(closed: Patterns, items: Any) -> int | None:
 
 
 def baskets_with(tx: Transactions, items: Any) -> pl.DataFrame:
-    codes = codes_of(items, tx.labels)
-    return listed(tx, np.empty(0, np.int64) if codes is None else _rows(tx, _one_set(codes)))
+    searched, codes = _codes_with_groups(tx, items)
+    return listed(tx, np.empty(0, np.int64) if codes is None else _rows(searched, _one_set(codes)))
+
+
+def _codes_with_groups(tx: Transactions, items: Any) -> tuple[Transactions, Ints | None]:
+    """The baskets to look in, which have their groups if one is named, and the codes there."""
+    given = _as_list(items)
+    texts = list(map(str, given))
+    if tx.taxonomy is not None and _group_labels(tx).is_in(texts).any():
+        tx = tx.with_ancestors()
+        given = texts if tx.labels.dtype == pl.String else given
+    return tx, codes_of(given, tx.labels)
+
+
+def _as_list(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
 
 def baskets_behind(result: Patterns, row: int) -> pl.DataFrame:
@@ -57,7 +71,7 @@ def one_row(result: Patterns, row: int) -> Chunk:
 
 def codes_of(items: Any, labels: pl.Series) -> Ints | None:
     """The codes of one label or several, or None if one is not in the data."""
-    given = list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+    given = _as_list(items)
     if odd := [item for item in given if not isinstance(item, str | Integral)]:
         raise BasketryError(f"Expected labels such as ['tea', 'jam'], got {odd[0]!r} among them.")
     wanted = frozenset(item if isinstance(item, str) else Fraction(int(item)) for item in given)

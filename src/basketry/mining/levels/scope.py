@@ -12,7 +12,6 @@ from basketry.algorithms.methods import Method
 from basketry.data.encoding import MISSING
 from basketry.data.levels import recoded, taxonomy_of
 from basketry.data.model import Transactions
-from basketry.data.options import listed
 from basketry.data.taxonomy import Taxonomy
 from basketry.engine.aggregates import Fold, fold_lists
 from basketry.engine.columns import Chunk, Ragged
@@ -22,7 +21,7 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.levels.finding import LevelFinder, ParentSets
 from basketry.mining.levels.keywords import ScopeKeywords
-from basketry.mining.levels.supports import UNSET, Supports
+from basketry.mining.levels.supports import UNSET, Supports, in_order
 from basketry.mining.resources import Resources
 from basketry.mining.splitting import gather_sets
 from basketry.query.thresholds import fraction, least_count, one_of, varies, whole_number
@@ -217,12 +216,7 @@ def _passage_counts(strategy: str, passage: Any, tx: Transactions) -> tuple[int,
     if passage is None:
         return ()
     upper = taxonomy_of(tx, "passage").levels[:-1]
-    values = list(passage) if varies(passage) else [passage] * len(upper)
-    if len(values) != len(upper):
-        raise BasketryError(
-            f"passage has {len(values)} values. Give one for each level but the last: "
-            f"{listed(upper)}."
-        )
+    values = in_order("passage", passage, upper) if varies(passage) else [passage] * len(upper)
     return tuple(
         whole_number("passage", value)
         if isinstance(value, Integral)

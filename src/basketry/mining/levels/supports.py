@@ -1,6 +1,6 @@
 """Thresholds that differ by level, group or item."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import polars as pl
 
+from basketry.data.attributes import item_keys
 from basketry.data.encoding import MISSING, positions_in
 from basketry.data.model import Transactions
 from basketry.data.options import listed
@@ -45,7 +46,7 @@ class Supports:
         if min_support is not None and min_count is not None:
             count_threshold(min_support, min_count, tx.total)
         name = "min_count" if min_support is None else "min_support"
-        given = min_count if min_support is None else min_support
+        given = _keyed(min_count if min_support is None else min_support)
 
         def as_count(value: Any) -> int:
             if not isinstance(value, Real | None):
@@ -89,7 +90,7 @@ def per_level(
     name: str, given: Any, checked: Callable[[Any], Value], taxonomy: Taxonomy, default: Value
 ) -> list[Value]:
     """An argument's value for each level, from one value, a list, or a dict by level."""
-    levels = taxonomy.levels
+    levels, given = taxonomy.levels, _keyed(given)
     if isinstance(given, Mapping):
         values = [checked(given[OTHERS]) if OTHERS in given else default] * len(levels)
         for level, value in given.items():
@@ -98,12 +99,25 @@ def per_level(
         return values
     if not varies(given):
         return [default if given is None else checked(given)] * len(levels)
+    return [checked(value) for value in in_order(name, given, levels)]
+
+
+def in_order(name: str, given: Any, levels: Sequence[str]) -> list[Any]:
+    """A list with a value for each of these levels."""
+    if isinstance(_keyed(given), Mapping | Set):
+        raise BasketryError(f"{name} must be a list from the top level down, got {given!r:.60}.")
     if len(given) != len(levels):
         raise BasketryError(
-            f"{name} has {len(given)} values for {len(levels)} levels. Give one for each of "
+            f"{name} has {len(given)} values, and needs {len(levels)}: one for each of "
             f"{listed(levels)}, in this order."
         )
-    return [checked(value) for value in given]
+    return list(given)
+
+
+def _keyed(given: Any) -> Any:
+    """A pandas Series with an index of its own is a dict, and no list."""
+    is_series = hasattr(given, "iloc") and given.ndim == 1
+    return given.to_dict() if is_series and type(given.index).__name__ != "RangeIndex" else given
 
 
 def _own_counts(
@@ -131,7 +145,7 @@ def _own_counts(
         groups = positions_in(names, taxonomy.labels)
         by_group = _inherited(_lowest(groups, counts, len(taxonomy)), taxonomy)[taxonomy.item_nodes]
     for place in np.flatnonzero((items == MISSING) & (groups == MISSING)).tolist():
-        if taxonomy is not None and taxonomy.find_level(names[place]) is not None:
+        if _is_level(names[place], tx):
             others[names[place]] = keys[place][1]
         elif len(meeting := _items_meeting(name, names[place], tx)):
             by_condition[meeting] = np.minimum(by_condition[meeting], counts[place])
@@ -140,6 +154,16 @@ def _own_counts(
     if len(np.unique(counts)) >= _MOST_DIFFERENT // 2:
         raise BasketryError(f"{name} takes up to {_MOST_DIFFERENT // 2:,} different values.")
     return np.where(own == _NEVER, UNSET, own), others
+
+
+def _is_level(key: str, tx: Transactions) -> bool:
+    """A number stands for a level only where it cannot be meant for an item that was not sold."""
+    if tx.taxonomy is None:
+        return False
+    if key not in [str(level + 1) for level in range(len(tx.taxonomy.levels))]:
+        return tx.taxonomy.find_level(key) is not None
+    spellings = (tx.labels, item_keys(tx))
+    return all(own.cast(pl.Int64, strict=False).is_null().all() for own in spellings)
 
 
 def _lowest(codes: Ints, counts: Ints, size: int) -> Ints:
