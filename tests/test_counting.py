@@ -120,12 +120,12 @@ def test_closed_sets_give_every_count(seed):
 @pytest.fixture
 def clashing_keys(monkeypatch):
     """The first keys drawn make {0, 3} clash with {1, 2}."""
-    good = set_index._keys
+    good = set_index.random_keys
 
     def keys(n_items, seed):
         return good(n_items, seed) if seed else (np.arange(n_items) + 100) << 32
 
-    monkeypatch.setattr(set_index, "_keys", keys)
+    monkeypatch.setattr(set_index, "random_keys", keys)
     return keys
 
 

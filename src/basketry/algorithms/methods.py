@@ -12,11 +12,11 @@ import polars as pl
 from basketry.algorithms.constraints import admitted
 from basketry.algorithms.job import Effort, Job, Mining, Tuning
 from basketry.algorithms.rows import Source
+from basketry.arguments import one_of, whole_number
 from basketry.engine.bounds import Bounds
 from basketry.engine.columns import Chunk
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
-from basketry.query.thresholds import one_of, whole_number
 
 if TYPE_CHECKING:
     from basketry.algorithms.recording import Recorder

@@ -10,6 +10,7 @@ from basketry.apply.candidates import affordable
 from basketry.apply.comparison import Comparison
 from basketry.apply.records import checked_reading
 from basketry.apply.segments import segmented
+from basketry.arguments import fraction, one_of
 from basketry.data.encoding import MISSING, Coded
 from basketry.data.model import Transactions
 from basketry.data.options import listed
@@ -17,7 +18,7 @@ from basketry.engine.columns import Chunk, concat_chunks, count_rows, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.itemsets import itemsets
 from basketry.mining.resources import Resources
-from basketry.query.thresholds import count_threshold, fraction, least_count, one_of
+from basketry.query.thresholds import count_threshold, least_count
 from basketry.results.contrasts import Contrasts
 from basketry.results.corrections import CORRECTIONS, corrected
 

@@ -22,6 +22,7 @@ from basketry.apply.records import (
     own_names,
     with_gaps,
 )
+from basketry.arguments import one_of
 from basketry.data.cells import number_values, per_line
 from basketry.data.encoding import Coded, positions_in
 from basketry.data.layouts import property_items
@@ -37,7 +38,7 @@ from basketry.mining.itemsets import itemsets
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.query.reading import read_where
-from basketry.query.thresholds import DEFAULT_TOP, count_threshold, one_of
+from basketry.query.thresholds import DEFAULT_TOP, count_threshold
 from basketry.results.cubes import Cube
 from basketry.results.measures import ratio
 

@@ -11,6 +11,7 @@ import polars as pl
 from basketry.apply.conditions import Cuts, conditions_met, learn_cuts, stray_text_notes
 from basketry.apply.covering import Covering, Examples, cover
 from basketry.apply.saving import load_model, save_model
+from basketry.arguments import fraction, whole_number
 from basketry.data.encoding import MISSING, order_labels, positions_in
 from basketry.data.model import Transactions
 from basketry.data.options import listed
@@ -20,7 +21,6 @@ from basketry.engine.counting import SetCounting, index_rows
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
-from basketry.query.thresholds import fraction, whole_number
 from basketry.results.decisions import DecisionRules, Predictions
 from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns

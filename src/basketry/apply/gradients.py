@@ -10,13 +10,13 @@ from numbers import Real
 import numpy as np
 import polars as pl
 
+from basketry.arguments import one_of
 from basketry.data.options import as_list
 from basketry.engine.columns import Chunk, Ragged, offsets_of, slices_of
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream
-from basketry.query.thresholds import one_of
 from basketry.results.cubes import RELATIONS, Cube, Gradients
 from basketry.results.measures import Floats
 

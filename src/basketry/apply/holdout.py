@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.apply.offers import is_offered
+from basketry.arguments import fraction, whole_number
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
-from basketry.query.thresholds import fraction, whole_number
 
 
 class Trial(NamedTuple):

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from basketry.arguments import whole_number
+from basketry.data.distances import read_gaps
 from basketry.data.encoding import MISSING, positions_in
 from basketry.data.histories import Histories, tidy_events
 from basketry.data.sequences import histories
 from basketry.engine.columns import Ragged, concat_columns, offsets_of
 from basketry.engine.sequences.database import Database, Gaps, build_database
 from basketry.engine.sequences.following import next_items
-from basketry.query.gaps import read_gaps
-from basketry.query.thresholds import whole_number
 from basketry.results.labelling import labelled
 from basketry.results.sequences import SequenceRules
 

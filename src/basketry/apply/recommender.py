@@ -12,6 +12,7 @@ import polars as pl
 from basketry.apply.evidence import voting_rules
 from basketry.apply.holdout import Evaluation, hold_out
 from basketry.apply.saving import load_model, save_model
+from basketry.arguments import whole_number
 from basketry.data.encoding import MISSING, look_up, positions_in
 from basketry.data.reading import transactions
 from basketry.engine.columns import Ragged, offsets_of
@@ -19,7 +20,7 @@ from basketry.engine.spans import Ints
 from basketry.engine.voting import NOTHING, Ballot, Ranking, rank_items
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.resources import Resources, size_text
-from basketry.query.thresholds import count_threshold, whole_number
+from basketry.query.thresholds import count_threshold
 from basketry.results.patterns import Patterns
 from basketry.results.recommendations import Recommendations
 from basketry.results.replacing import FilePath

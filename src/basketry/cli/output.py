@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from basketry.arguments import whole_number
 from basketry.cli.messages import as_flags, say
 from basketry.cli.options import Output
 from basketry.errors import BasketryError
-from basketry.query.thresholds import whole_number
 
 if TYPE_CHECKING:
     from basketry.engine.columns import Chunk

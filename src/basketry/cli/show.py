@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import basketry as bk
+from basketry.arguments import whole_number
 from basketry.cli.options import Output
 from basketry.cli.output import checked, deliver, stream_of
-from basketry.query.thresholds import whole_number
 
 # A file's rows are in the order of the search, unless `top` ranked them.
 _BEST_BY = {"rules": "lift", "sequence rules": "lift", "gradients": "ratio"}

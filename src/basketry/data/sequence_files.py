@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry.arguments import one_of
 from basketry.data.delimited import TextFile
 from basketry.data.encoding import MISSING, Coded, encode, factorize
 from basketry.data.files import explaining_faults, open_files
@@ -21,7 +22,6 @@ from basketry.data.options import Options
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
-from basketry.query.thresholds import one_of
 
 _LAYOUTS = ("spmf", "fasta", "words", "symbols")
 _LINE_BREAK = r"\r\n?"

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry.data.distances import DAY, read_distance
 from basketry.data.encoding import group
 from basketry.data.files import is_file
 from basketry.data.histories import (
@@ -27,7 +28,6 @@ from basketry.data.sequence_files import read_sequence_file
 from basketry.data.walking import list_offsets
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.errors import BasketryError
-from basketry.query.gaps import DAY, read_distance
 
 _EVENT_TYPES = (list, tuple, set, frozenset, np.ndarray)
 

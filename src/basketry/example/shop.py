@@ -6,6 +6,7 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
+from basketry.arguments import whole_number
 from basketry.example.planted import (
     CATEGORIES_TOGETHER,
     FOLLOW_UPS,
@@ -14,7 +15,6 @@ from basketry.example.planted import (
     Bundle,
     FollowUp,
 )
-from basketry.query.thresholds import whole_number
 
 _REGIONS = {
     "High Street": "City",

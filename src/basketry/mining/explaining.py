@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from basketry.arguments import one_of
 from basketry.errors import BasketryError
 from basketry.mining.itemsets import itemsets
 from basketry.mining.pairs import pairs
@@ -10,7 +11,6 @@ from basketry.mining.rules import rules
 from basketry.mining.streams import Stream, Verb
 from basketry.query.conditions import SIDES
 from basketry.query.source import Source
-from basketry.query.thresholds import one_of
 from basketry.results.explanation import ExplainedPart, Explanation
 from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from basketry.algorithms.methods import Method, MethodOptions, choose_method
+from basketry.arguments import length_range, one_of, whole_number
 from basketry.data.model import Transactions
 from basketry.data.options import refuse_reading_options
 from basketry.data.reading import transactions
@@ -22,14 +23,7 @@ from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.mining.top_itemsets import TopItemsets
 from basketry.query.floors import count_ceiling
-from basketry.query.thresholds import (
-    DEFAULT_TOP,
-    Varying,
-    count_threshold,
-    length_range,
-    one_of,
-    whole_number,
-)
+from basketry.query.thresholds import DEFAULT_TOP, Varying, count_threshold
 from basketry.results.itemsets import Itemsets
 from basketry.results.replacing import FilePath
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from basketry.arguments import length_range
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.engine.aggregates import fold_lists
@@ -22,7 +23,7 @@ from basketry.mining.streams import Stream, Verb
 from basketry.query.conditions import SIDES
 from basketry.query.planning import Demand, SetPlan, select_items
 from basketry.query.sides import plan_side
-from basketry.query.thresholds import count_threshold, length_range
+from basketry.query.thresholds import count_threshold
 from basketry.results.pairs import Pairs
 
 # Each side's sets are joined into one array, and sorted by keys about as large.

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from basketry.arguments import one_of
 from basketry.engine.columns import Chunk, Ragged, concat_chunks, count_rows, take_rows
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.best import Best
 from basketry.mining.streams import Stream
-from basketry.query.thresholds import DEFAULT_TOP, one_of
+from basketry.query.thresholds import DEFAULT_TOP
 from basketry.results.basket_measures import most_reliable_lift
 from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns

@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from basketry.arguments import whole_number
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.engine.running import Search, run_search
@@ -14,7 +15,6 @@ from basketry.errors import BasketryError, TooManyPatterns
 from basketry.free_memory import free_memory
 from basketry.mining.disk import Disk
 from basketry.mining.progress import progress_bar
-from basketry.query.thresholds import whole_number
 
 # The rest is left for the address space that threads and growing columns reserve, and for the
 # labelled frame that the user makes from a result.

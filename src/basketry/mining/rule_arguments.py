@@ -2,17 +2,13 @@
 
 from typing import Any
 
+from basketry.arguments import fraction, length_range, whole_number
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions as read_transactions
 from basketry.errors import BasketryError
 from basketry.mining.given_itemsets import with_baskets
 from basketry.mining.resources import Resources
 from basketry.mining.splitting import RuleQuery
-from basketry.query.thresholds import (
-    fraction,
-    length_range,
-    whole_number,
-)
 from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns
 

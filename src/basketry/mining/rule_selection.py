@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from basketry.arguments import fraction, one_of, whole_number
 from basketry.engine.columns import Chunk, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.basis import basis_rules
@@ -18,7 +19,6 @@ from basketry.mining.rule_plan import RulePlan, no_rules
 from basketry.mining.significance import COLUMN, Significance
 from basketry.mining.streams import Stream
 from basketry.mining.top_rules import top_rules
-from basketry.query.thresholds import fraction, one_of, whole_number
 from basketry.results.corrections import CORRECTIONS
 from basketry.results.rules import Rules
 from basketry.results.simpler_rules import improves

@@ -13,11 +13,7 @@ from basketry.mining.rule_plan import RulePlan
 from basketry.mining.rule_selection import Selection
 from basketry.mining.streams import Stream, Verb
 from basketry.query.templates import with_template
-from basketry.query.thresholds import (
-    Varying,
-    count_threshold,
-    varies,
-)
+from basketry.query.thresholds import Varying, count_threshold, varies
 from basketry.results.itemsets import Itemsets
 from basketry.results.replacing import FilePath
 from basketry.results.rules import Rules

@@ -7,6 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from basketry.data.distances import DAY
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.sequences.database import Gaps, build_database
 from basketry.engine.sequences.rules import RuleSearch, Timeline
@@ -15,7 +16,6 @@ from basketry.mining.resources import Resources
 from basketry.mining.sequence_plan import SequencePlan
 from basketry.mining.streams import Stream
 from basketry.query.conditions import Where
-from basketry.query.gaps import DAY
 from basketry.query.reading import read_where
 from basketry.query.sequence_limits import sequence_limits
 from basketry.results.sequences import OrderedPatterns, SequenceRules

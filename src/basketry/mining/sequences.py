@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Any
 
+from basketry.arguments import fraction, length_range, one_of, whole_number
+from basketry.data.distances import Gap, gap_text, read_gaps
 from basketry.data.sequences import histories
 from basketry.engine.sequences.database import Gaps
 from basketry.errors import BasketryError
@@ -12,16 +14,8 @@ from basketry.mining.sequence_plan import KINDS, SequencePlan
 from basketry.mining.sequence_request import SequenceRequest
 from basketry.mining.streams import Stream, Verb
 from basketry.mining.top_sequences import commonest, maximal_threshold, rule_threshold
-from basketry.query.gaps import Gap, gap_text, read_gaps
 from basketry.query.sequence_limits import sequence_limits
-from basketry.query.thresholds import (
-    DEFAULT_TOP,
-    count_threshold,
-    fraction,
-    length_range,
-    one_of,
-    whole_number,
-)
+from basketry.query.thresholds import DEFAULT_TOP, count_threshold
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
 _RANKINGS = ("lift", "own_lift", "confidence", "support", "count")

@@ -18,6 +18,7 @@ from basketry.algorithms.methods import (
     given_options,
 )
 from basketry.algorithms.recording import TOO_LONG, Recorder
+from basketry.arguments import length_range, one_of
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.engine.columns import no_sets
@@ -28,7 +29,7 @@ from basketry.mining.finding import Finder
 from basketry.mining.itemsets import itemsets
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream
-from basketry.query.thresholds import count_threshold, length_range, one_of
+from basketry.query.thresholds import count_threshold
 from basketry.results.itemsets import Itemsets
 from basketry.results.traces import Comparison, Trace
 

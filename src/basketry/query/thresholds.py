@@ -1,11 +1,10 @@
-"""Checks on numeric arguments, and the one place where a fraction becomes a count."""
+"""Support thresholds: the one place where a fraction becomes a count."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from difflib import get_close_matches
-from numbers import Integral, Real
 from typing import Any
 
+from basketry.arguments import number, whole_number
 from basketry.errors import BasketryError
 
 DEFAULT_TOP = 100
@@ -57,7 +56,7 @@ def _checked_count(min_count: object) -> int:
 
 
 def _checked_support(min_support: object) -> float:
-    value = _number("min_support", min_support)
+    value = number("min_support", min_support)
     if 0 < value <= 1:
         return value
     hint = "For 1% of the baskets, use min_support=0.01."
@@ -68,49 +67,3 @@ def _checked_support(min_support: object) -> float:
     if 1 < value <= 100:
         hint += f" For {value:g}%, use min_support={value / 100:g}."
     raise BasketryError(f"min_support must be above 0 and at most 1, got {min_support}. {hint}")
-
-
-def fraction(name: str, given: object) -> float:
-    """An argument that must lie between 0 and 1, both included."""
-    value = _number(name, given)
-    if not 0 <= value <= 1:
-        percent = value if 1 < value <= 100 else 50
-        raise BasketryError(
-            f"{name} must be between 0 and 1, got {given}. "
-            f"For {percent:g}%, use {name}={percent / 100:g}."
-        )
-    return value
-
-
-def whole_number(name: str, given: object, least: int = 1) -> int:
-    """An argument that must be an integer of at least `least`."""
-    whole = isinstance(given, Integral) or _number(name, given).is_integer()
-    if isinstance(given, Real) and not isinstance(given, bool) and whole and not given < least:
-        return int(given if isinstance(given, Integral) else float(given))
-    raise BasketryError(f"{name} must be a whole number of at least {least}, got {given}.")
-
-
-def length_range(min_length: object, max_length: object) -> tuple[int, int | None]:
-    """The two length limits, checked against each other."""
-    shortest = whole_number("min_length", min_length)
-    longest = None if max_length is None else whole_number("max_length", max_length)
-    if longest is not None and longest < shortest:
-        raise BasketryError(f"max_length={longest} is below the least length, {shortest}.")
-    return shortest, longest
-
-
-def one_of(name: str, given: object, choices: Collection[str]) -> str:
-    """An argument that must be one of a few words."""
-    if isinstance(given, str) and given in choices:
-        return given
-    nearest = get_close_matches(str(given).lower(), list(choices), n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    raise BasketryError(
-        f"{name} must be one of {', '.join(map(repr, choices))}, got {given!r}.{hint}"
-    )
-
-
-def _number(name: str, given: object) -> float:
-    if isinstance(given, bool) or not isinstance(given, Real):
-        raise BasketryError(f"{name} must be a number, got {given!r}.")
-    return float(given)

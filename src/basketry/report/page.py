@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
+from basketry.arguments import whole_number
 from basketry.data.model import Transactions
 from basketry.data.summary import summarize
 from basketry.errors import BasketryError
 from basketry.mining.rules import rules
 from basketry.printable import printable
-from basketry.query.thresholds import whole_number
 from basketry.report.payload import payload
 from basketry.report.tree import purchases
 from basketry.results.itemsets import Itemsets

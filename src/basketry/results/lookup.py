@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import polars as pl
 
+from basketry.arguments import whole_number
 from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
@@ -17,7 +18,6 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.conditions import WHOLE
 from basketry.query.operands import ItemValues, MistakeError
-from basketry.query.thresholds import whole_number
 from basketry.results.basket_measures import all_items
 from basketry.results.labelling import labelled
 from basketry.results.patterns import Patterns

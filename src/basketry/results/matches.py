@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
+from basketry.data.distances import read_gaps
 from basketry.data.histories import Histories
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, concat_columns
 from basketry.engine.sequences.database import Gaps, build_database
 from basketry.engine.sequences.matching import first_matches
-from basketry.query.gaps import read_gaps
 from basketry.results.lookup import listed, one_row
 from basketry.results.patterns import Patterns
 

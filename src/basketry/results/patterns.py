@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 import numpy as np
 import polars as pl
 
+from basketry.arguments import one_of, whole_number
 from basketry.data.model import Transactions
 from basketry.data.taxonomy import Taxonomy
 from basketry.engine.columns import Chunk, Column, Ragged, count_rows, take_rows
@@ -18,7 +19,6 @@ from basketry.query.conditions import SIDES, WHOLE, Condition
 from basketry.query.evaluating import satisfied
 from basketry.query.operands import Vocabulary
 from basketry.query.reading import read_where
-from basketry.query.thresholds import one_of, whole_number
 from basketry.results.display import Listing
 from basketry.results.labelling import arrow_lists, arrow_numbers, as_series, labelled
 from basketry.results.measures import PATTERN_MEASURES, Counts, Measure

@@ -21,11 +21,11 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame, functions, types
 
+from basketry.arguments import fraction
 from basketry.data.options import Options
 from basketry.engine.counting import SetCounting, index_rows
 from basketry.errors import BasketryError
 from basketry.mining.itemsets import itemsets
-from basketry.query.thresholds import fraction
 from basketry.spark.baskets import column_of, encoded, item_type, plain_items, read_frame
 from basketry.spark.parcels import explaining_failures
 from basketry.spark.results import SparkPatterns

@@ -10,9 +10,9 @@ import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame, functions, types
 
+from basketry.arguments import whole_number
 from basketry.engine.columns import Chunk, Ragged, concat_chunks, count_rows
 from basketry.errors import BasketryError
-from basketry.query.thresholds import whole_number
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath
 from basketry.spark.parcels import Parcel, explaining_failures, received, sent

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from basketry.arguments import length_range, one_of, whole_number
 from basketry.data.options import listed
 from basketry.data.reading import transactions
 from basketry.engine.columns import Chunk, no_sets
@@ -23,7 +24,7 @@ from basketry.projection.tasks import no_rows
 from basketry.query.planning import SetPlan
 from basketry.query.source import Source
 from basketry.query.templates import with_template
-from basketry.query.thresholds import count_threshold, length_range, one_of, whole_number
+from basketry.query.thresholds import count_threshold
 from basketry.results.itemsets import Itemsets
 from basketry.spark.baskets import SparkTransactions
 from basketry.spark.results import SparkPatterns

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from basketry.algorithms.methods import Method
+from basketry.arguments import fraction
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, concat_chunks, take_rows
 from basketry.errors import BasketryError
@@ -20,7 +21,7 @@ from basketry.mining.levels.scope import LEVEL, Scope
 from basketry.mining.levels.supports import per_level
 from basketry.mining.resources import Resources
 from basketry.mining.splitting import Family, RuleQuery, find_rules, frequent_family
-from basketry.query.thresholds import fraction, varies
+from basketry.query.thresholds import varies
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import Counts, confidence
 from basketry.results.rules import Rules

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from basketry.algorithms.methods import Method
+from basketry.arguments import fraction, one_of, whole_number
 from basketry.data.encoding import MISSING
 from basketry.data.levels import recoded, taxonomy_of
 from basketry.data.model import Transactions
@@ -24,7 +25,7 @@ from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.supports import UNSET, Supports, in_order
 from basketry.mining.resources import Resources
 from basketry.mining.splitting import gather_sets
-from basketry.query.thresholds import fraction, least_count, one_of, varies, whole_number
+from basketry.query.thresholds import least_count, varies
 from basketry.results.patterns import Patterns
 
 Result = TypeVar("Result", bound=Patterns)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from basketry.arguments import one_of, whole_number
 from basketry.data.model import Transactions
 from basketry.errors import BasketryError
-from basketry.query.thresholds import one_of, whole_number
 from basketry.report.plots.saving import check_name, save
 from basketry.report.plots.style import as_text
 from basketry.results.itemsets import Itemsets

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from basketry.arguments import whole_number
 from basketry.engine.sequences.database import Distance, Gaps
 from basketry.errors import BasketryError
-from basketry.query.thresholds import whole_number
 
 Gap = int | str | timedelta
 """A whole number of positions, or a duration."""
