@@ -115,10 +115,6 @@ def _itemsets(shop: Shop) -> Iterator[Job]:
             mine(algorithm=method, min_support=0.005, where=_CHEAP, kind="closed"),
         )
     yield (
-        "itemsets, apriori, many pairs",
-        mine(algorithm="apriori", min_support=0.0003, max_length=2),
-    )
-    yield (
         "pairs",
         lambda: bk.pairs(shop.tx, min_support=0.01, where="sum(lhs.price) < min(rhs.price)"),
     )
@@ -162,6 +158,7 @@ def _sequences(shop: Shop) -> Iterator[Job]:
         return lambda: verb(shop.tx, min_support=0.3, max_length=3, **options)
 
     yield "sequences", mine(bk.sequences)
+    yield "baskets behind a sequence", lambda: mine(bk.sequences, top=1)().baskets(0)
     yield "sequences, closed", mine(bk.sequences, kind="closed")
     yield "sequences, closed, max_gap", mine(bk.sequences, kind="closed", max_gap="30d")
     yield "sequences, where", mine(bk.sequences, where="'milk' in items and sum(price) < 6")
