@@ -207,7 +207,7 @@ def test_groups_can_be_counted_and_looked_up():
         0,
         4,
     ]
-    assert tx.holding(["clothes", "gum"])["items"].to_list() == [["gum", "shirt"]]
+    assert tx.holding(["clothes", "gum"])["items"].to_list() == [["shirt", "gum"]]
     assert bk.transactions([[1, 3], [2]], taxonomy={1: "a", 2: "a"}).count(["a", 3]) == 1
 
 
