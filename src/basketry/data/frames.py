@@ -27,7 +27,7 @@ def as_table(source: Any, *, records: bool) -> Table | None:
     """A frame or a series as a table; with `records`, also a dict of columns or list of dicts."""
     library = type(source).__module__.partition(".")[0]
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return frame_table(source.lazy())
+        return frame_table(source)
     if hasattr(source, "iloc"):
         return _pandas_table(source.to_frame("items") if source.ndim == 1 else source)
     if isinstance(source, pl.Series) or (library == "pyarrow" and hasattr(source, "type")):
