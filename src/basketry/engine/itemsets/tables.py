@@ -47,8 +47,10 @@ def survey_table(
         columns = lane_numbers() + first
         counts = load(bases, first) + _count_columns(arena[first:], live_rows, scratch)
         store(scratch.counts, first, counts)
-        frequent, covering = counts >= goal.min_count, counts == count
-        before = columns < child
+        frequent = counts >= goal.min_count
+        if not frequent:
+            continue
+        covering, before = counts == count, columns < child
         perfect |= covering & before
         store(scratch.chosen, n_chosen, compress(columns, frequent & before))
         n_chosen += popcount(frequent & before)
