@@ -30,12 +30,11 @@ _ROWS_AHEAD = 8
 
 # Measured costs in CPU cycles: of a visit to rows, of each row and of each entry read; of counting
 # eight columns in one word; and of carrying one column of one word into a child's table.
-_VISIT_COST = 200
+_VISIT_COST = 300
 _ROW_COST = 24
 _ENTRY_COST = 6
-_VECTOR_COST = 1.5
-_NARROWING_COST = 4
-_ALWAYS_TABLE_WORDS = 4
+_VECTOR_COST = 3
+_NARROWING_COST = 2
 
 
 class Rows(NamedTuple):
@@ -169,7 +168,7 @@ def renumber_picked(goal: Goal, parent: Frame, frame: Frame, scratch: Scratch) -
 @inline
 def table_is_cheaper(goal: Goal, frame: Frame, node: Node, scratch: Scratch) -> bool:
     """Estimate the cost of visiting the children of a frame in either form."""
-    if frame.n_words <= _ALWAYS_TABLE_WORDS:
+    if frame.n_words == 1:
         return True
     read_per_row = frame.n_entries / node.n_rows * (1 if needs_evidence(goal) else 0.5) + 1
     as_table, as_rows = (

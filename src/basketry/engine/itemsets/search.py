@@ -41,9 +41,9 @@ KINDS = {
 _MAX_BLOCK = {"all": 9, "generators": 7, "closed": 8, "maximal": 8}
 _MAX_OPTIONAL = 5
 _STEP_CYCLES = 10_000_000
-# The output of a step should stay in the second-level cache until it is copied out.
-_STEP_PATTERNS = 1 << 14
-_STEP_CODES = 1 << 17
+# Enough to outweigh the Python between two steps, and little enough to stay in the cache.
+_STEP_PATTERNS = 1 << 16
+_STEP_CODES = 1 << 19
 # The root is visited in one step, which for more entries than this would keep Ctrl-C waiting.
 _QUICK_ENTRIES = 10_000_000
 _MAX_ENTRIES = 2**31 - 2**8
