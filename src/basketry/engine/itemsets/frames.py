@@ -5,6 +5,7 @@ from basketry.engine.compiling import inline
 from basketry.engine.itemsets.rows import (
     fill_rows,
     fill_table,
+    fill_word,
     most_words,
     renumber_picked,
     rows_in,
@@ -41,17 +42,17 @@ def open_frame(goal: Goal, stack: Stack, store: Ints, node: Node, scratch: Scrat
     frame.length, frame.n_optional = node.length, node.n_optional
     frame.n_candidates = frame.end_child = node.n_chosen
     frame.n_columns, frame.next_child = node.n_chosen + node.n_barred, 0
-    frame.header, frame.stride = (
-        parent.arena_end,
-        whole_vectors(frame.n_columns + (parent.form == AS_ROWS)),
-    )
+    frame.header = parent.arena_end
+    frame.stride = whole_vectors(frame.n_columns + (parent.form == AS_ROWS))
     frame.store_start = frame.store_end = parent.store_end if node.depth > 1 else 0
 
     # Children without candidates of their own are reported from their counts alone.
     has_grandchildren = node.n_chosen > 1 and node.length - node.n_optional + 1 < goal.max_length
     needs_rows = needs_evidence(goal) or has_grandchildren
     frame.form, frame.n_words = AS_TABLE, node.n_live if needs_rows else 0
-    if needs_rows and parent.form == AS_ROWS:
+    if needs_rows and parent.form == AS_ROWS and node.in_one_word:
+        frame.n_words = 1
+    elif needs_rows and parent.form == AS_ROWS:
         renumber_picked(goal, parent, frame, scratch)
         frame.n_words = most_words(goal, node)
         if not table_is_cheaper(goal, frame, node, scratch):
@@ -68,6 +69,8 @@ def open_frame(goal: Goal, stack: Stack, store: Ints, node: Node, scratch: Scrat
     _write_header(arena, parent, frame, chosen, scratch.counts)
     if needs_rows and parent.form == AS_TABLE:
         narrow_table(arena, frame, node, scratch)
+    elif needs_rows and node.in_one_word:
+        fill_word(arena, frame, scratch)
     elif needs_rows and frame.form == AS_TABLE:
         fill_table(goal, arena, frame, scratch)
     elif needs_rows:

@@ -168,6 +168,7 @@ def _drop_picked_rows(
         gauges.places[column] = 0
     node.effort += 30 * node.n_rows + 6 * start
     node.n_rows -= n_dropped
+    node.in_one_word = False
 
 
 @inline

@@ -11,7 +11,7 @@ copy: they count the columns, renumber them, and fill the child's frame in the c
 
 from typing import NamedTuple
 
-from basketry.engine.bits import WORD, lowest_bit, prefetch, shift_right
+from basketry.engine.bits import WORD, lowest_bit, popcount, prefetch, shift_right
 from basketry.engine.compiling import inline
 from basketry.engine.itemsets.state import (
     Frame,
@@ -111,21 +111,46 @@ def _run(scratch: Scratch, shift: int) -> Ints:
 
 
 @inline
-def survey_rows(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch) -> bool:
-    """List the frequent columns of the picked rows. False if an excluded one covers them."""
-    sums, frequent, n_frequent = scratch.sums, scratch.keys, 0
+def _count_picked(goal: Goal, scratch: Scratch) -> int:
+    """Sum each column's weights, list in `keys` those that are frequent, and return how many."""
+    n_frequent = 0
     for shift in range(goal.n_runs):
         for column in _run(scratch, shift):
-            count = sums[column] = sums[column] + (1 << shift)
-            frequent[n_frequent] = column
+            count = scratch.sums[column] = scratch.sums[column] + (1 << shift)
+            scratch.keys[n_frequent] = column
             # This is true just once: for the row that takes the count to the threshold.
             n_frequent += shift_right(count - goal.min_count, shift) == 0
+    return n_frequent
+
+
+@inline
+def _mark_picked(goal: Goal, end_mark: int, scratch: Scratch) -> int:
+    """The same, with a bit for each row in place of a sum. That is the child's table already."""
+    n_frequent, bit = 0, 1
+    for column in _run(scratch, 0):
+        rows = scratch.sums[column] = scratch.sums[column] | bit
+        scratch.keys[n_frequent] = column
+        n_frequent += popcount(rows) == goal.min_count
+        bit <<= column == end_mark
+    return n_frequent
+
+
+@inline
+def survey_rows(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch) -> bool:
+    """List the frequent columns of the picked rows. False if an excluded one covers them."""
+    sums, in_one_word = scratch.sums, goal.n_runs == 1 and node.n_rows <= WORD
+    node.in_one_word = in_one_word
+    if in_one_word:
+        n_frequent = _mark_picked(goal, parent.n_columns, scratch)
+    else:
+        n_frequent = _count_picked(goal, scratch)
 
     items, child = column_items(arena, parent), parent.next_child
     n_chosen = n_barred = perfect = covered = 0
-    for column in frequent[:n_frequent]:
+    for column in scratch.keys[:n_frequent]:
         if column != child and column != parent.n_columns:
-            count = scratch.counts[column] = sums[column]
+            rows = scratch.words[column] = sums[column]
+            count = scratch.counts[column] = popcount(rows) if in_one_word else rows
             candidate = (column < child) & (goal.allowed[items[column]] != 0)
             excluded = needs_evidence(goal) & (not candidate)
             scratch.chosen[n_chosen] = scratch.barred[n_barred] = column
@@ -168,8 +193,6 @@ def renumber_picked(goal: Goal, parent: Frame, frame: Frame, scratch: Scratch) -
 @inline
 def table_is_cheaper(goal: Goal, frame: Frame, node: Node, scratch: Scratch) -> bool:
     """Estimate the cost of visiting the children of a frame in either form."""
-    if frame.n_words == 1:
-        return True
     read_per_row = frame.n_entries / node.n_rows * (1 if needs_evidence(goal) else 0.5) + 1
     as_table, as_rows = (
         float(frame.n_words * frame.n_columns),
@@ -211,6 +234,15 @@ def fill_table(goal: Goal, arena: Ints, frame: Frame, scratch: Scratch) -> None:
             arena[frame.shifts + word] = shift
             word += bit != 1
     frame.n_words = word
+
+
+@inline
+def fill_word(arena: Ints, frame: Frame, scratch: Scratch) -> None:
+    """Fill a child's table with the one word that its survey has made."""
+    bases = column_bases(arena, frame)
+    for place, column in enumerate(scratch.chosen[: frame.n_columns]):
+        bases[place], arena[frame.bits + place] = 0, scratch.words[column]
+    arena[frame.shifts] = 0
 
 
 @inline

@@ -48,7 +48,8 @@ NODE = record_type(
     "n_chosen",  # The parent's columns that are candidates here,
     "n_barred",  # and those that are excluded here.
     "has_perfect",
-    "n_rows",  # The rows that were picked from a parent held as rows.
+    "n_rows",  # The rows that were picked from a parent held as rows,
+    "in_one_word",  # and whether they are so few that `Scratch.words` holds them as bits.
     "n_live",  # The parent's words that hold any of this node's rows.
     "full_count",  # The count of the path with all candidates.
     "n_found",  # The subsets of the candidates to report.
@@ -110,6 +111,7 @@ class Scratch(NamedTuple):
     sums: Ints  # By column, for row frames; all zero between uses.
     picked: Ints  # From a row frame: the node's rows,
     run_ends: Ints  # and after a zero, where each of their runs ends.
+    words: Ints  # By column: which of the picked rows hold it.
     keys: Ints
     spare_keys: Ints
     live_starts: Ints  # By live word: where it stands in the arena,
