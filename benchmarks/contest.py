@@ -23,6 +23,7 @@ _LONGEST_SECONDS = 60
 _WORTH_THREADS_SECONDS = 0.3
 # A peer that takes longer is timed once: noise is then a small share, and repeats take minutes.
 _REPEATED_UNDER_SECONDS = 2
+_MANY_ITEMS = 400
 _TINY_BASKETS = [[1, 2, 3], [1, 2], [2, 3], [1, 3], [1, 2, 3, 4], [4, 5]] * 4
 
 
@@ -145,7 +146,7 @@ def _try_peers(
 ) -> dict[Peer, Trial]:
     trials = {}
     cap: float = _LONGEST_SECONDS
-    for peer in (peer for peer in PEERS.get(workload.task, ()) if peer.library in libraries):
+    for peer in _likeliest_first(workload, libraries):
         trial = isolated(*_calls(peer.mine, workload, peer.prepare), seconds=cap)
         if trial.found is not None:
             if not trial.agrees_with(workload.expected):
@@ -154,6 +155,14 @@ def _try_peers(
                 cap = min(cap, max(trial.seconds, patience))
         trials[peer] = trial
     return trials
+
+
+def _likeliest_first(workload: Workload, libraries: Collection[str]) -> list[Peer]:
+    """The best time so far caps the other peers. Eclat tends to win where there are many items."""
+    peers = [peer for peer in PEERS.get(workload.task, ()) if peer.library in libraries]
+    if workload.task != "sequences" and len(set().union(*read_lists(workload.file))) > _MANY_ITEMS:
+        peers.sort(key=lambda peer: (peer.library, peer.algorithm) != ("pyfim", "eclat"))
+    return peers
 
 
 def _two_threads(workload: Workload, from_lists: Timing, repeats: int) -> float | None:
