@@ -1,9 +1,9 @@
 """Mine itemsets with `basketry.spark.FPGrowth` and with MLlib's, in one Spark session.
 
 Both start from the same cached DataFrame, after warming up on a sample of it. The time covers `fit`
-and a sum of hashes of all `freqItemsets`, by which the results are compared. The generated set is
-mined at a support of 0.2%. The last column has the bytes of rows that basketry sends to its groups,
-before Spark compresses them. The exit status is 1 if any results differ.
+and a sum of hashes of all `freqItemsets`, by which the results are compared. The last column has the
+bytes of rows that basketry sends to its groups, before Spark compresses them.
+The exit status is 1 if any results differ.
 """
 
 import argparse
@@ -27,7 +27,6 @@ from benchmarks.tables import Table, print_machine, ratio, seconds
 from tests.spark_session import start_spark
 
 _PUBLIC = ("retail", "T10I4D100K")
-_GENERATED_SUPPORT = 0.002
 
 
 def main() -> int:
@@ -37,6 +36,7 @@ def main() -> int:
     parser.add_argument(
         "--baskets", type=int, default=100_000, help="the size of the generated set"
     )
+    parser.add_argument("--support", type=float, default=0.002, help="for the generated set")
     parser.add_argument("--file", nargs="+", default=[*_PUBLIC, "generated"])
     parser.add_argument("--level", nargs="+", default=["everyday"], choices=["everyday", "hard"])
     parser.add_argument("--memory", default="6g", help="the heap of the JVM")
@@ -52,7 +52,7 @@ def main() -> int:
     ):
         for name in options.file:
             path = Path(folder, f"{name}.parquet")
-            thresholds = _write(path, name, options.baskets, options.level)
+            thresholds = _write(path, name, options)
             frame = spark.read.parquet(str(path)).repartition(os.cpu_count()).cache()
             n_baskets = frame.count()
             for min_count in thresholds:
@@ -75,13 +75,18 @@ def main() -> int:
     return 0 if all_equal else 1
 
 
-def _write(path: Path, name: str, n_generated: int, levels: list[str]) -> list[int]:
+def _write(path: Path, name: str, options: argparse.Namespace) -> list[int]:
     """Save a data set for Spark to read, and return its thresholds."""
     schema = pa.schema({"items": pa.list_(pa.int32())})
     if name == "generated":
-        thresholds, batches = [round(n_generated * _GENERATED_SUPPORT)], _generated(n_generated)
+        thresholds, batches = (
+            [round(options.baskets * options.support)],
+            _generated(options.baskets),
+        )
     else:
-        own = [w for w in workloads() if (w.name, w.task) == (name, "all") and w.level in levels]
+        own = [
+            w for w in workloads() if (w.name, w.task) == (name, "all") and w.level in options.level
+        ]
         thresholds = sorted((workload.min_count for workload in own), reverse=True)
         batches = iter([read_lists(own[0].file)])
     with pq.ParquetWriter(path, schema) as file:

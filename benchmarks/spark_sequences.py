@@ -6,6 +6,7 @@ is 1 if the results differ.
 
 import argparse
 import time
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -13,6 +14,7 @@ import polars as pl
 import basketry as bk
 from benchmarks.journey import journey_lines
 from benchmarks.tables import Table, print_machine, ratio, seconds
+from tests.spark_session import start_spark
 
 Sequences = list[list[list[int]]]
 Patterns = dict[tuple[tuple[int, ...], ...], int]
@@ -63,12 +65,8 @@ def _households() -> Sequences:
 
 def _spark(households: Sequences, min_count: int) -> tuple[Patterns, float]:
     from pyspark.ml.fpm import PrefixSpan
-    from pyspark.sql import SparkSession
 
-    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
-    builder = builder.config("spark.driver.host", "127.0.0.1").config("spark.driver.memory", "2g")
-    with builder.config("spark.ui.showConsoleProgress", "false").getOrCreate() as spark:
-        spark.sparkContext.setLogLevel("ERROR")
+    with TemporaryDirectory() as folder, start_spark("local[1]", folder, "2g") as spark:
         rows = [(events,) for events in households]
         frame = spark.createDataFrame(rows, "sequence array<array<int>>").cache()
         frame.count()
