@@ -1,9 +1,9 @@
 """Mine itemsets with `basketry.spark.FPGrowth` and with MLlib's, in one Spark session.
 
 Both start from the same cached DataFrame, after warming up on a sample of it. The time covers `fit`
-and a sum of hashes of all `freqItemsets`, by which the results are compared. The last column has the
-bytes of rows that basketry sends to its groups, before Spark compresses them.
-The exit status is 1 if any results differ.
+and a sum of hashes of all `freqItemsets`, by which the results are compared. The last column has
+the bytes of rows that basketry sends to its groups, before Spark compresses them. The exit status
+is 1 if any results differ.
 """
 
 import argparse
