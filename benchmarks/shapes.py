@@ -28,7 +28,7 @@ from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
 _TASKS = ("all", "closed", "maximal", "rules_one_rhs")
 _MIN_CONFIDENCE = 0.3
 _PEER_SECONDS = 10
-_JOURNEY_COUNTS = {"department": 1, "product_category": 20, "product_type": 5, "product_id": 1}
+_JOURNEY_COUNTS = {"department": 1, "product_category": 20, "product_type": 5}
 
 
 def _frame(items: np.ndarray, lengths: np.ndarray) -> pl.DataFrame:
@@ -84,6 +84,10 @@ SHAPES = {
         level: Shape(f"Journey, {level}", partial(_journey, level), partial(mul, per_tenth), 10)
         for level, per_tenth in _JOURNEY_COUNTS.items()
     },
+    # In proportion, a tenth would have a count of 1, which every subset of a basket reaches.
+    "product_id": Shape(
+        "Journey, product_id", partial(_journey, "product_id"), lambda n: max(n, 4), 10
+    ),
 }
 
 
