@@ -13,7 +13,8 @@ import pytest
 import basketry as bk
 from basketry.engine import merging
 from basketry.engine.itemsets import arrays, search
-from basketry.mining import generators, top_itemsets
+from basketry.mining import generators
+from basketry.mining.itemsets import top as top_itemsets
 from tests import oracle
 from tests.conftest import (
     case_baskets,

@@ -16,7 +16,7 @@ from basketry.cli.process import run
 from basketry.data import delimited, encoding
 from basketry.data.large import model as large_model
 from basketry.data.large import opening
-from basketry.mining import ladder
+from basketry.mining.itemsets import ladder
 from basketry.mining.resources import Resources
 from basketry.waiting import interruptibly
 from tests import oracle

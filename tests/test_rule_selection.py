@@ -14,7 +14,9 @@ from scipy import stats
 import basketry as bk
 from basketry.data.large import opening
 from basketry.engine import rule_search
-from basketry.mining import default_itemsets, default_rules, ranking
+from basketry.mining import ranking
+from basketry.mining.itemsets import defaults as default_itemsets
+from basketry.mining.rules import defaults as default_rules
 from tests import oracle
 from tests.test_basket_measures import Sales
 from tests.test_rules import SHOP, rule_rows, rule_table

@@ -11,7 +11,7 @@ import pytest
 
 import basketry as bk
 from basketry.cli.process import run
-from basketry.mining import top_sequences
+from basketry.mining.sequences import top as top_sequences
 from tests.conftest import edge_case
 
 ZAKI = """\

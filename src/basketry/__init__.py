@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from basketry.data.reading import transactions
     from basketry.data.sequences import histories
     from basketry.mining.explaining import explain
-    from basketry.mining.itemsets import count_itemsets, itemsets
+    from basketry.mining.itemsets.verbs import count_itemsets, itemsets
     from basketry.mining.pairs import pairs
-    from basketry.mining.rules import rules
-    from basketry.mining.sequences import sequence_rules, sequences
+    from basketry.mining.rules.verbs import rules
+    from basketry.mining.sequences.verbs import sequence_rules, sequences
     from basketry.mining.studying import compare, trace
     from basketry.results.itemsets import Itemsets
     from basketry.results.loading import load
@@ -33,14 +33,14 @@ _HOMES = {
     "SequencePatterns": "results.sequences",
     "SequenceRules": "results.sequences",
     "histories": "data.sequences",
-    "sequence_rules": "mining.sequences",
-    "sequences": "mining.sequences",
+    "sequence_rules": "mining.sequences.verbs",
+    "sequences": "mining.sequences.verbs",
     "Itemsets": "results.itemsets",
     "Pairs": "results.pairs",
     "Rules": "results.rules",
-    "count_itemsets": "mining.itemsets",
-    "itemsets": "mining.itemsets",
-    "rules": "mining.rules",
+    "count_itemsets": "mining.itemsets.verbs",
+    "itemsets": "mining.itemsets.verbs",
+    "rules": "mining.rules.verbs",
     "explain": "mining.explaining",
     "pairs": "mining.pairs",
     "compare": "mining.studying",

@@ -16,7 +16,7 @@ from basketry.data.model import Transactions
 from basketry.data.options import listed
 from basketry.engine.columns import Chunk, concat_chunks, count_rows, take_rows
 from basketry.errors import BasketryError
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.mining.resources import Resources
 from basketry.query.thresholds import count_threshold, least_count
 from basketry.results.contrasts import Contrasts

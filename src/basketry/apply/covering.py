@@ -20,7 +20,7 @@ from basketry.engine.set_index import keep_generators
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import gather_sets
+from basketry.mining.rules.splitting import gather_sets
 from basketry.query.thresholds import least_count
 from basketry.results.measures import Floats
 

@@ -34,7 +34,7 @@ from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_ro
 from basketry.engine.spans import Ints
 from basketry.engine.summing import sums_at
 from basketry.errors import BasketryError
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream, Verb
 from basketry.query.reading import read_where

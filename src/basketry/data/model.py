@@ -118,7 +118,7 @@ class Transactions:
     def summary(self) -> "Summary":
         """What was read and dropped, basket sizes, top items, and what each support would give."""
         from basketry.data.summary import summarize
-        from basketry.mining.ladder import support_ladder
+        from basketry.mining.itemsets.ladder import support_ladder
 
         return summarize(self, support_ladder(self))
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from basketry.arguments import one_of
 from basketry.errors import BasketryError
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.mining.pairs import pairs
-from basketry.mining.rule_selection import Selection
-from basketry.mining.rules import rules
+from basketry.mining.rules.selection import Selection
+from basketry.mining.rules.verbs import rules
 from basketry.mining.streams import Stream, Verb
 from basketry.query.conditions import SIDES
 from basketry.query.source import Source

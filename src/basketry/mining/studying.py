@@ -26,7 +26,7 @@ from basketry.engine.itemsets.search import KINDS, ItemsetQuery
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream
 from basketry.query.thresholds import count_threshold

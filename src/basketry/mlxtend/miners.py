@@ -7,7 +7,7 @@ import pandas as pd
 
 from basketry.data.reading import transactions
 from basketry.engine.columns import Ragged
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.mlxtend.errors import BadValueError
 from basketry.mlxtend.frozen import level_order, objects, to_frozensets
 from basketry.mlxtend.onehot import Flags, read_flags

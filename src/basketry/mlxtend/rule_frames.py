@@ -18,7 +18,7 @@ import polars as pl
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, concat_columns
 from basketry.errors import BasketryError, TooManyPatterns
-from basketry.mining.rules import rules
+from basketry.mining.rules.verbs import rules
 from basketry.mining.streams import Stream
 from basketry.mlxtend.errors import BadValueError, UnknownKeyError
 from basketry.mlxtend.frozen import Objects, from_frozensets, to_shared_frozensets

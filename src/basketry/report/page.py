@@ -15,7 +15,7 @@ from basketry.arguments import whole_number
 from basketry.data.model import Transactions
 from basketry.data.summary import summarize
 from basketry.errors import BasketryError
-from basketry.mining.rules import rules
+from basketry.mining.rules.verbs import rules
 from basketry.printable import printable
 from basketry.report.payload import payload
 from basketry.report.tree import purchases

@@ -8,7 +8,7 @@ import polars as pl
 from basketry.data.encoding import MISSING
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
-from basketry.mining.rules import rules as mine_rules
+from basketry.mining.rules.verbs import rules as mine_rules
 from basketry.printable import printable
 from basketry.report.choosing import findings, ranked
 from basketry.report.tree import Tree, has_levels, in_memory

@@ -25,7 +25,7 @@ from basketry.arguments import fraction
 from basketry.data.options import Options
 from basketry.engine.counting import SetCounting, index_rows
 from basketry.errors import BasketryError
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.spark.baskets import column_of, encoded, item_type, plain_items, read_frame
 from basketry.spark.parcels import explaining_failures
 from basketry.spark.results import SparkPatterns

@@ -12,14 +12,14 @@ from basketry.data.reading import transactions
 from basketry.engine.columns import Chunk, no_sets
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError
-from basketry.mining.constrained_rules import narrowed_query
 from basketry.mining.constraining import Constraint
 from basketry.mining.disk import Disk
 from basketry.mining.finding import Finder
-from basketry.mining.itemsets import settings_of
+from basketry.mining.itemsets.verbs import settings_of
 from basketry.mining.resources import Resources
-from basketry.mining.rule_arguments import checked_query
-from basketry.mining.rule_plan import RulePlan, no_rules
+from basketry.mining.rules.arguments import checked_query
+from basketry.mining.rules.constraints import narrowed_query
+from basketry.mining.rules.plan import RulePlan, no_rules
 from basketry.projection.tasks import no_rows
 from basketry.query.planning import SetPlan
 from basketry.query.source import Source

@@ -14,7 +14,7 @@ from basketry.engine.set_index import SetIndex, index_sets
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
 from basketry.mining.generators import judged_in_data
-from basketry.mining.splitting import gather_sets
+from basketry.mining.rules.splitting import gather_sets
 
 
 class ParentSets(NamedTuple):

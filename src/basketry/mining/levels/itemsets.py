@@ -11,9 +11,9 @@ from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.mining.advice import threshold_that_fits
 from basketry.mining.constraining import Constraint
+from basketry.mining.itemsets.top import TopItemsets
 from basketry.mining.levels.scope import Scope, Stage
 from basketry.mining.resources import Resources
-from basketry.mining.top_itemsets import TopItemsets
 from basketry.query.planning import SetPlan
 from basketry.results.itemsets import Itemsets
 

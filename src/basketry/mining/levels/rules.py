@@ -20,7 +20,7 @@ from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.scope import LEVEL, Scope
 from basketry.mining.levels.supports import per_level
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import Family, RuleQuery, find_rules, frequent_family
+from basketry.mining.rules.splitting import Family, RuleQuery, find_rules, frequent_family
 from basketry.query.thresholds import varies
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import Counts, confidence

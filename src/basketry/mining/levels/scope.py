@@ -24,7 +24,7 @@ from basketry.mining.levels.finding import LevelFinder, ParentSets
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.supports import UNSET, Supports, in_order
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import gather_sets
+from basketry.mining.rules.splitting import gather_sets
 from basketry.query.thresholds import least_count, varies
 from basketry.results.patterns import Patterns
 

@@ -10,7 +10,7 @@ from basketry.engine.set_index import ABSENT, counts_from_closed, index_sets, le
 from basketry.errors import BasketryError
 from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import Family, RuleQuery, subsets_of
+from basketry.mining.rules.splitting import Family, RuleQuery, subsets_of
 from basketry.results.itemsets import Itemsets
 
 # A subset's closure is no longer and no rarer than the closed set that holds it, and so these

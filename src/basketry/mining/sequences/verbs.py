@@ -10,10 +10,10 @@ from basketry.engine.sequences.database import Gaps
 from basketry.errors import BasketryError
 from basketry.mining.best import Best, best_of
 from basketry.mining.resources import Resources
-from basketry.mining.sequence_plan import KINDS, SequencePlan
-from basketry.mining.sequence_request import SequenceRequest
+from basketry.mining.sequences.plan import KINDS, SequencePlan
+from basketry.mining.sequences.request import SequenceRequest
+from basketry.mining.sequences.top import commonest, maximal_threshold, rule_threshold
 from basketry.mining.streams import Stream, Verb
-from basketry.mining.top_sequences import commonest, maximal_threshold, rule_threshold
 from basketry.query.sequence_limits import sequence_limits
 from basketry.query.thresholds import DEFAULT_TOP, count_threshold
 from basketry.results.sequences import SequencePatterns, SequenceRules

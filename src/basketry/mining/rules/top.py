@@ -14,7 +14,7 @@ import numpy as np
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.mining.ranking import Ranker, Ranking
-from basketry.mining.rule_plan import RulePlan
+from basketry.mining.rules.plan import RulePlan
 from basketry.results.rules import Rules
 
 Rows = Callable[[RulePlan], Generator[Chunk]]

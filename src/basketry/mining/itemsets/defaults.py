@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Protocol
 
 from basketry.engine.itemsets.search import ItemsetQuery
-from basketry.mining.default_support import trusted_count
-from basketry.mining.top_itemsets import TopItemsets
+from basketry.mining.itemsets.top import TopItemsets
+from basketry.mining.rules.default_support import trusted_count
 
 _CANDIDATES = 10_000
 

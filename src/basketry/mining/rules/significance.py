@@ -17,7 +17,7 @@ from basketry.engine.columns import Chunk, take_rows
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.resources import size_text
-from basketry.mining.rule_plan import RulePlan
+from basketry.mining.rules.plan import RulePlan
 from basketry.results.corrections import corrected
 from basketry.results.measures import Floats
 from basketry.results.rules import Rules

@@ -11,8 +11,8 @@ from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.mining.advice import as_thresholds, threshold_that_fits
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder, count_up_to
+from basketry.mining.itemsets.top import TopItemsets
 from basketry.mining.resources import Resources
-from basketry.mining.top_itemsets import TopItemsets
 from basketry.query.floors import count_ceiling
 from basketry.results.itemsets import Itemsets
 

@@ -11,14 +11,14 @@ import numpy as np
 from basketry.arguments import fraction, one_of, whole_number
 from basketry.engine.columns import Chunk, take_rows
 from basketry.errors import BasketryError
-from basketry.mining.basis import basis_rules
-from basketry.mining.negative import negative_rules
 from basketry.mining.ranking import Ranking, needs_top
-from basketry.mining.rule_advice import fitting, ways_out, why_empty
-from basketry.mining.rule_plan import RulePlan, no_rules
-from basketry.mining.significance import COLUMN, Significance
+from basketry.mining.rules.advice import fitting, ways_out, why_empty
+from basketry.mining.rules.basis import basis_rules
+from basketry.mining.rules.negative import negative_rules
+from basketry.mining.rules.plan import RulePlan, no_rules
+from basketry.mining.rules.significance import COLUMN, Significance
+from basketry.mining.rules.top import top_rules
 from basketry.mining.streams import Stream
-from basketry.mining.top_rules import top_rules
 from basketry.results.corrections import CORRECTIONS
 from basketry.results.rules import Rules
 from basketry.results.simpler_rules import improves

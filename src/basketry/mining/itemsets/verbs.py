@@ -12,8 +12,8 @@ from basketry.data.options import refuse_reading_options
 from basketry.data.reading import transactions
 from basketry.engine.itemsets.search import KINDS, ItemsetQuery
 from basketry.errors import BasketryError
-from basketry.mining.default_itemsets import count_to_rank, lengths_to_rank
-from basketry.mining.itemset_request import ItemsetRequest
+from basketry.mining.itemsets.defaults import count_to_rank, lengths_to_rank
+from basketry.mining.itemsets.request import ItemsetRequest
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.ranking import itemset_ranking, ranked
 from basketry.mining.resources import Resources

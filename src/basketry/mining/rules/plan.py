@@ -11,12 +11,12 @@ from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, no_lists
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError
-from basketry.mining.constrained_rules import narrowed_query
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
-from basketry.mining.given_itemsets import given_family
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import Family, RuleQuery, find_rules, frequent_family
+from basketry.mining.rules.constraints import narrowed_query
+from basketry.mining.rules.given_itemsets import given_family
+from basketry.mining.rules.splitting import Family, RuleQuery, find_rules, frequent_family
 from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules
 

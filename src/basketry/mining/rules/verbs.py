@@ -5,12 +5,12 @@ from typing import Any, Unpack
 
 from basketry.algorithms.methods import MethodOptions, choose_method
 from basketry.data.options import refuse_reading_options
-from basketry.mining.default_rules import default_rules
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.resources import Resources
-from basketry.mining.rule_arguments import checked_query, origin_of, threshold_within
-from basketry.mining.rule_plan import RulePlan
-from basketry.mining.rule_selection import Selection
+from basketry.mining.rules.arguments import checked_query, origin_of, threshold_within
+from basketry.mining.rules.defaults import default_rules
+from basketry.mining.rules.plan import RulePlan
+from basketry.mining.rules.selection import Selection
 from basketry.mining.streams import Stream, Verb
 from basketry.query.templates import with_template
 from basketry.query.thresholds import Varying, count_threshold, varies

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from basketry.engine.columns import Chunk
 from basketry.mining.advice import as_thresholds, rounded_down, threshold_that_fits
-from basketry.mining.itemsets import itemsets
+from basketry.mining.itemsets.verbs import itemsets
 from basketry.mining.resources import Resources
-from basketry.mining.rule_plan import RulePlan
+from basketry.mining.rules.plan import RulePlan
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import Counts, confidence
 from basketry.results.rules import Rules

@@ -6,7 +6,7 @@ import numpy as np
 
 from basketry.engine.rule_kernel import LEFT, RIGHT
 from basketry.mining.constraining import Constraint
-from basketry.mining.splitting import RuleQuery
+from basketry.mining.rules.splitting import RuleQuery
 from basketry.query.conditions import WHOLE
 from basketry.query.floors import confidence_floor
 from basketry.query.sides import plan_rules

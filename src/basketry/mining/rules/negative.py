@@ -17,7 +17,7 @@ from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder
 from basketry.mining.progress import progress_bar
-from basketry.mining.splitting import RuleQuery, gather_sets
+from basketry.mining.rules.splitting import RuleQuery, gather_sets
 from basketry.query.ratios import times
 from basketry.results.measures import ratio
 

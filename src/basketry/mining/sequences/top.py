@@ -14,9 +14,9 @@ import numpy as np
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.sequences.state import ALL, CLOSED, MAXIMAL
 from basketry.mining.best import Best
-from basketry.mining.default_support import trusted_count
-from basketry.mining.sequence_plan import SequencePlan
-from basketry.mining.sequence_request import SequenceRequest
+from basketry.mining.rules.default_support import trusted_count
+from basketry.mining.sequences.plan import SequencePlan
+from basketry.mining.sequences.request import SequenceRequest
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
 # The first rungs are close, since dense data has a great many patterns just below the top.

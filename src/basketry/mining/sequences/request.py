@@ -13,7 +13,7 @@ from basketry.engine.sequences.database import Gaps, build_database
 from basketry.engine.sequences.rules import RuleSearch, Timeline
 from basketry.mining.advice import threshold_that_fits
 from basketry.mining.resources import Resources
-from basketry.mining.sequence_plan import SequencePlan
+from basketry.mining.sequences.plan import SequencePlan
 from basketry.mining.streams import Stream
 from basketry.query.conditions import Where
 from basketry.query.reading import read_where

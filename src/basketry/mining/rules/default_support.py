@@ -9,7 +9,7 @@ from basketry.data.model import Transactions
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
-from basketry.mining.rule_plan import RulePlan
+from basketry.mining.rules.plan import RulePlan
 from basketry.results.measures import Floats
 
 # Rarer rules are mostly chance.

@@ -6,9 +6,9 @@ from basketry.arguments import fraction, length_range, whole_number
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions as read_transactions
 from basketry.errors import BasketryError
-from basketry.mining.given_itemsets import with_baskets
 from basketry.mining.resources import Resources
-from basketry.mining.splitting import RuleQuery
+from basketry.mining.rules.given_itemsets import with_baskets
+from basketry.mining.rules.splitting import RuleQuery
 from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns
 

@@ -10,10 +10,14 @@ import numpy as np
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.errors import TooManyPatterns
-from basketry.mining.default_support import affordable_count, count_for_negative, trusted_count
 from basketry.mining.resources import size_text
-from basketry.mining.rule_plan import RulePlan
-from basketry.mining.rule_selection import USUAL_LEVEL, Selection
+from basketry.mining.rules.default_support import (
+    affordable_count,
+    count_for_negative,
+    trusted_count,
+)
+from basketry.mining.rules.plan import RulePlan
+from basketry.mining.rules.selection import USUAL_LEVEL, Selection
 from basketry.mining.streams import Stream
 from basketry.query.thresholds import DEFAULT_TOP
 from basketry.results.basket_measures import witnesses_needed

@@ -1,0 +1,1 @@
+"""`rules`: plan the search, split itemsets into rules, and select among them."""

@@ -1,0 +1,1 @@
+"""`sequences` and `sequence_rules`, with their plans and their search for the best."""
