@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from basketry.mining.rules.verbs import rules
     from basketry.mining.sequences.verbs import sequence_rules, sequences
     from basketry.mining.studying import compare, trace
+    from basketry.results.files.loading import load
     from basketry.results.itemsets import Itemsets
-    from basketry.results.loading import load
     from basketry.results.pairs import Pairs
     from basketry.results.rules import Rules
     from basketry.results.sequences import SequencePatterns, SequenceRules
@@ -45,7 +45,7 @@ _HOMES = {
     "pairs": "mining.pairs",
     "compare": "mining.studying",
     "trace": "mining.studying",
-    "load": "results.loading",
+    "load": "results.files.loading",
     "Recommender": "apply.recommender",
     "RuleClassifier": "apply.classifier",  # Not in `__all__`: `import *` must work without sklearn.
     "contrast": "apply.contrasts",

@@ -12,8 +12,7 @@ import polars as pl
 import pytest
 
 import basketry as bk
-from basketry.results import writing
-from basketry.results.exports import workbook
+from basketry.results.files import workbook, writing
 from tests.results.samples import AWKWARD, TRICKY, itemsets, tricky_baskets
 from tests.results.samples import rules as three_rules
 

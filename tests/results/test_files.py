@@ -13,7 +13,7 @@ import pytest
 
 import basketry as bk
 from basketry.mining.streams import Stream
-from basketry.results import loading, parquet, writing
+from basketry.results.files import loading, parquet, writing
 from tests.results.samples import AWKWARD, Nested, itemsets, random_itemsets, rules, sequences
 
 ENDINGS = ["parquet", "csv", "csv.gz", "tsv", "jsonl"]

@@ -12,7 +12,7 @@ from basketry.results.replacing import FilePath, replacing
 
 def save_model(rules: Patterns, kind: str, state: dict[str, Any], path: FilePath) -> None:
     """Write the rules and some JSON values, whole or not at all."""
-    from basketry.results.parquet import write_parquet
+    from basketry.results.files.parquet import write_parquet
 
     settings = {**rules.settings, "model": {"kind": kind, "order": _fingerprint(rules), **state}}
     with replacing(path) as file:
@@ -21,7 +21,7 @@ def save_model(rules: Patterns, kind: str, state: dict[str, Any], path: FilePath
 
 def load_model(path: FilePath, kind: str) -> tuple[Patterns, dict[str, Any]]:
     """What `save_model` wrote."""
-    from basketry.results.loading import load
+    from basketry.results.files.loading import load
 
     rules = load(path)
     settings = dict(rules.settings)

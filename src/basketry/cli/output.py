@@ -23,7 +23,7 @@ _TABLE_ROWS = 20
 
 def checked(output: Output | None, source: str) -> Output:
     """The output flags with `format` filled in. Mistakes are refused before any work is done."""
-    from basketry.results.writing import writer_for
+    from basketry.results.files.writing import writer_for
 
     output = output or Output()
     if output.show is not None:
@@ -131,7 +131,7 @@ def _print_table(result: "Patterns", ranking: list[str], rows: int | None) -> No
 
 
 def _print_rows(stream: "Stream[Any]", form: str | None) -> int:
-    from basketry.results.writing import write_counted, write_csv, write_json_lines
+    from basketry.results.files.writing import write_counted, write_csv, write_json_lines
 
     writer = write_json_lines if form == "jsonl" else write_csv
     with closing(stream.chunks()) as chunks:

@@ -27,7 +27,7 @@ def _is_result(path: Path) -> bool:
         return path.suffix.lower() in (".pmml", ".xml")
     import pyarrow.parquet as pq
 
-    from basketry.results.parquet import HEADER_KEY
+    from basketry.results.files.parquet import HEADER_KEY
 
     try:
         return HEADER_KEY.encode() in (pq.read_metadata(path).metadata or {})

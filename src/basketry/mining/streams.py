@@ -12,9 +12,9 @@ from basketry.engine.gathering import Gathered
 from basketry.errors import TooManyPatterns
 from basketry.mining.resources import size_text
 from basketry.query.planning import PartPlan
+from basketry.results.files.writing import write_file
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath
-from basketry.results.writing import write_file
 
 Params = ParamSpec("Params")
 Result = TypeVar("Result", bound=Patterns)

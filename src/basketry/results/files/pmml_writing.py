@@ -13,14 +13,14 @@ import polars as pl
 
 from basketry.engine.columns import Chunk, Ragged, concat_columns
 from basketry.errors import BasketryError
-from basketry.results.exports.markup import (
+from basketry.results.files.markup import (
     DECLARATION,
     NOT_IN_XML,
     escaped,
     escaped_text,
     write_lines,
 )
-from basketry.results.exports.whole import whole_result
+from basketry.results.files.whole import whole_result
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import ratio
 from basketry.results.patterns import Patterns

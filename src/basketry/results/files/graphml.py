@@ -13,7 +13,7 @@ import polars as pl
 
 from basketry.engine.columns import Ragged
 from basketry.errors import BasketryError
-from basketry.results.exports.markup import DECLARATION, escaped, escaped_text, write_lines
+from basketry.results.files.markup import DECLARATION, escaped, escaped_text, write_lines
 from basketry.results.itemsets import Itemsets
 from basketry.results.patterns import Patterns
 from basketry.results.rules import Rules

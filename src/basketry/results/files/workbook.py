@@ -9,8 +9,8 @@ import xlsxwriter
 
 from basketry.engine.columns import Chunk, Ragged
 from basketry.errors import BasketryError
-from basketry.results.exports.sheet_rows import fill_first_sheet
-from basketry.results.exports.whole import whole_result
+from basketry.results.files.sheet_rows import fill_first_sheet
+from basketry.results.files.whole import whole_result
 from basketry.results.patterns import Patterns
 from basketry.results.wording import plain_labels, plain_lists
 

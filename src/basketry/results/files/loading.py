@@ -14,11 +14,7 @@ from basketry.errors import BasketryError
 from basketry.results.contrasts import Contrasts
 from basketry.results.cubes import Cube, Gradients
 from basketry.results.decisions import DecisionRules, Predictions
-from basketry.results.exports.pmml_reading import read_pmml
-from basketry.results.itemsets import Itemsets
-from basketry.results.labelling import as_series
-from basketry.results.pairs import Pairs
-from basketry.results.parquet import (
+from basketry.results.files.parquet import (
     CHECKSUM_KEY,
     FORMAT_VERSION,
     HEADER_KEY,
@@ -26,6 +22,10 @@ from basketry.results.parquet import (
     unpack_frame,
     unpack_taxonomy,
 )
+from basketry.results.files.pmml_reading import read_pmml
+from basketry.results.itemsets import Itemsets
+from basketry.results.labelling import as_series
+from basketry.results.pairs import Pairs
 from basketry.results.patterns import Patterns
 from basketry.results.recommendations import Recommendations
 from basketry.results.replacing import FilePath, checked_path

@@ -99,25 +99,25 @@ def _write_gzipped_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO)
 
 
 def _write_parquet(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
-    from basketry.results.parquet import write_parquet
+    from basketry.results.files.parquet import write_parquet
 
     write_parquet(model, _batches(model, chunks, _PARQUET_BATCH_BYTES), file)
 
 
 def _write_workbook(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
-    from basketry.results.exports.workbook import write_workbook
+    from basketry.results.files.workbook import write_workbook
 
     write_workbook(model, chunks, file)
 
 
 def _write_graphml(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
-    from basketry.results.exports.graphml import write_graphml
+    from basketry.results.files.graphml import write_graphml
 
     write_graphml(model, _batches(model, chunks, _TEXT_BATCH_BYTES), file)
 
 
 def _write_pmml(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
-    from basketry.results.exports.pmml_writing import write_pmml
+    from basketry.results.files.pmml_writing import write_pmml
 
     write_pmml(model, chunks, file)
 

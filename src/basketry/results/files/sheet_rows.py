@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import polars as pl
 
-from basketry.results.exports.markup import NOT_IN_XML, escaped, write_lines
+from basketry.results.files.markup import NOT_IN_XML, escaped, write_lines
 
 _FIRST_SHEET = "xl/worksheets/sheet1.xml"
 _BLANK_CELL = re.compile(r'<c r="([A-Z]+)\d+" s="(\d+)"/>')

@@ -1,1 +1,0 @@
-"""Formats for other programs: Excel workbooks, GraphML and PMML."""

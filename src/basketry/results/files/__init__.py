@@ -1,0 +1,1 @@
+"""Results in files. `writing` and `loading` choose a format, and the other modules hold one."""
