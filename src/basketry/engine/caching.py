@@ -10,7 +10,8 @@ import os
 import pickle
 import re
 import sys
-from contextlib import suppress
+import time
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from numba.misc.appdirs import AppDirs
 
 _PACKAGE = Path(__file__).parents[1]
 _OWN_IMPORT = re.compile(r"^from (basketry\.[\w.]+) import", re.MULTILINE)
+# A process that is suspended keeps its lock, so the others wait only this long for it.
+_PATIENCE_SECONDS = 60
 
 
 def cache_folders() -> list[Path]:
@@ -32,18 +35,21 @@ def cache_folders() -> list[Path]:
 
 
 class MachineCodeCache(caching.NullCache):
-    def __init__(self, name: str, source: str, argument_types: tuple[Any, ...]) -> None:
+    """The file of one variant. `locks` must stay open until the variant is compiled and saved."""
+
+    def __init__(
+        self, name: str, source: str, argument_types: tuple[Any, ...], locks: ExitStack
+    ) -> None:
         self._name, self._source, self._argument_types = name, source, argument_types
+        self._locks = locks
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         name = self._file_name(target_context)
-        for folder in cache_folders():
-            # A file that a crash has cut short is compiled again, and replaced.
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                parts = pickle.loads((folder / name).read_bytes())
-                return compiler.CompileResult._rebuild(target_context, *parts)
+        if compiled := _load(name, target_context):
+            return compiled
         _announce_compiling()
-        return None
+        _wait_for_turn(name, self._locks)
+        return _load(name, target_context)
 
     def save_overload(self, sig: Any, compiled: Any) -> None:
         name, code = self._file_name(compiled.target_context), serialize.dumps(compiled._reduce())
@@ -64,6 +70,40 @@ class MachineCodeCache(caching.NullCache):
             target_context.codegen().magic_tuple(),
         )
         return f"{self._name}-{_digest(repr(variant))}.kernel"
+
+
+def _load(name: str, target_context: Any) -> Any:
+    for folder in cache_folders():
+        # A file that a crash has cut short is compiled again, and replaced.
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            parts = pickle.loads((folder / name).read_bytes())
+            return compiler.CompileResult._rebuild(target_context, *parts)
+    return None
+
+
+def _wait_for_turn(name: str, locks: ExitStack) -> None:
+    """Let one process compile a variant while the others wait. With no lock, each compiles it."""
+    try:
+        import fcntl
+    except ImportError:
+        return
+    for folder in cache_folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            file = locks.enter_context((folder / f"{name}.lock").open("wb"))
+            locks.callback(_remove, folder / f"{name}.lock")
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while time.monotonic() < deadline:
+                with suppress(BlockingIOError):
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                time.sleep(0.02)
+            return
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _digest(text: str) -> str:

@@ -9,6 +9,7 @@ until somebody needs it.
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import ExitStack
 from functools import update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
@@ -67,9 +68,11 @@ class _Kernel(Generic[Params, Returned]):
         dispatcher = numba.njit(nogil=self._release_gil, pipeline_class=KernelCompiler, **_OPTIONS)(
             self._function
         )
-        dispatcher._cache = MachineCodeCache(self._function.__name__, self._source, argument_types)
         self._compiled[argument_types] = dispatcher  # The machine code lives as long as it does.
-        return cast(Callable[..., Returned], dispatcher.compile(argument_types))
+        with ExitStack() as locks:
+            name = self._function.__name__
+            dispatcher._cache = MachineCodeCache(name, self._source, argument_types, locks)
+            return cast(Callable[..., Returned], dispatcher.compile(argument_types))
 
 
 def _shape_of(value: Any) -> Hashable:

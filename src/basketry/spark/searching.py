@@ -6,11 +6,9 @@ Spark can repeat whatever a lost executor held.
 """
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -20,10 +18,10 @@ from pyspark.sql import DataFrame
 
 from basketry.algorithms.rows import Rows
 from basketry.data.large.scratch import ScratchFile
-from basketry.engine.columns import Chunk, Ragged
+from basketry.engine.columns import Chunk
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.engine.projecting import LEFT_OUT
-from basketry.mining.finding import search_each, search_in
+from basketry.mining.finding import search_each
 from basketry.mining.resources import Resources
 from basketry.projection.groups import Census, Groups
 from basketry.projection.splitting import Splitter
@@ -79,7 +77,6 @@ class ClusterSearch:
         parcels = received(batches, _NO_ROWS)
         if (first := next(parcels, None)) is None:
             return
-        _compile_once()
         task, scratch = self.groups[first.group], self.resources.disk.scratch or _spark_scratch()
         splitter = Splitter(self.resources.memory_limit, scratch, self.resources.disk.way)
         with closing(ScratchFile(scratch)) as file:
@@ -102,19 +99,3 @@ def plan_groups(task: Task, census: Census, memory_limit: int, n_cores: int) -> 
 def _spark_scratch() -> Path | None:
     folders = os.environ.get("SPARK_LOCAL_DIRS")
     return Path(folders.split(",")[0]) if folders else None
-
-
-@cache
-def _compile_once() -> None:
-    """Of the Python workers on a machine, one compiles the search and the others load it."""
-    if os.name != "posix":
-        return
-    import fcntl
-
-    task = Task(no_rows(2), ItemsetQuery(1), np.arange(2))
-    rows = Rows(Ragged(np.array([0, 2]), np.arange(2, dtype=np.int32)), np.ones(1, np.int64))
-    lock = Path(tempfile.gettempdir(), f"basketry-{os.getuid()}.lock")
-    with open(os.open(lock, os.O_CREAT | os.O_NOFOLLOW, 0o600)) as file:  # noqa: PTH123
-        fcntl.flock(file, fcntl.LOCK_EX)
-        for one in (task, replace(task, n_companions=1)):
-            list(search_in(one.projection(rows), one.query, Resources(1, 1 << 20, False)))
