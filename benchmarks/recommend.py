@@ -14,7 +14,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 import basketry as bk
-from basketry.apply.holdout import Trial, hold_out
+from basketry.apply.recommending.holdout import Trial, hold_out
 from basketry.engine.columns import Ragged
 from basketry.results.labelling import labelled
 from benchmarks.datasets import DATA

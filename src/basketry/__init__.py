@@ -7,10 +7,10 @@ from basketry.errors import BasketryError, TooManyPatterns
 
 if TYPE_CHECKING:
     from basketry import example
-    from basketry.apply.classifier import RuleClassifier as RuleClassifier
-    from basketry.apply.contrasts import contrast
-    from basketry.apply.cubes import cube
-    from basketry.apply.recommender import Recommender
+    from basketry.apply.classifying.classifier import RuleClassifier as RuleClassifier
+    from basketry.apply.contrasting.contrasts import contrast
+    from basketry.apply.cubes.cells import cube
+    from basketry.apply.recommending.recommender import Recommender
     from basketry.data.histories import Histories
     from basketry.data.model import Transactions
     from basketry.data.reading import transactions
@@ -46,10 +46,11 @@ _HOMES = {
     "compare": "mining.studying",
     "trace": "mining.studying",
     "load": "results.files.loading",
-    "Recommender": "apply.recommender",
-    "RuleClassifier": "apply.classifier",  # Not in `__all__`: `import *` must work without sklearn.
-    "contrast": "apply.contrasts",
-    "cube": "apply.cubes",
+    "Recommender": "apply.recommending.recommender",
+    # Not in `__all__`: `import *` must work without sklearn.
+    "RuleClassifier": "apply.classifying.classifier",
+    "contrast": "apply.contrasting.contrasts",
+    "cube": "apply.cubes.cells",
     "Transactions": "data.model",
     "transactions": "data.reading",
 }

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import basketry as bk
-from basketry.apply.cuts import supervised_cuts
+from basketry.apply.classifying.cuts import supervised_cuts
 
 MAIL = [{"win", "cash"}, {"win", "now"}, {"lunch", "now"}, {"agenda"}]
 KINDS = ["spam", "spam", "ham", "ham"]

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import fisher_exact
 
 import basketry as bk
-from basketry.apply.differences import Customers
+from basketry.apply.contrasting.differences import Customers
 from basketry.engine.columns import Ragged
 
 

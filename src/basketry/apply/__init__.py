@@ -1,1 +1,1 @@
-"""Uses of mined patterns."""
+"""Uses of mined patterns: a package for each, beside the modules that several share."""

@@ -48,8 +48,8 @@ def classify(
     running: Running | None = None,
 ) -> None:
     """Learn a list of rules that predicts a column, or apply a saved one to a table's rows."""
-    from basketry.apply.decision_list import DecisionList
-    from basketry.apply.labelled_tables import classify_table, learn_from_table
+    from basketry.apply.classifying.decision_list import DecisionList
+    from basketry.apply.classifying.labelled_tables import classify_table, learn_from_table
     from basketry.data.options import Options
 
     keeping, keywords, options = keeping or Keeping(), given(learning), Options(**given(reading))

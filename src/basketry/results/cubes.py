@@ -74,7 +74,7 @@ class Cube(Patterns):
             where: A condition on the cells to start from. Their neighbours need not meet it.
             memory_limit: Bytes, or a size such as "2GB".
         """
-        from basketry.apply.gradients import gradients
+        from basketry.apply.cubes.gradients import gradients
 
         return gradients(self, ratio, by, relations, where, memory_limit).collect()
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from basketry.apply.differences import Customers, Surplus, basket_p
+from basketry.apply.contrasting.differences import Customers, Surplus, basket_p
 from basketry.data.encoding import Coded, order_labels, positions_in
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, code_type, concat_chunks, take_rows

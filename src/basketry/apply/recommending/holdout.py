@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.apply.offers import is_offered
+from basketry.apply.recommending.offers import is_offered
 from basketry.arguments import fraction, whole_number
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, offsets_of

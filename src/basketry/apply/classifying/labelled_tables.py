@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.apply.decision_list import DecisionList, Records
+from basketry.apply.classifying.decision_list import DecisionList, Records
 from basketry.apply.records import load_records, open_records, other_columns, own_names
 from basketry.data.encoding import MISSING, as_labels, encode, look_up, order_labels, positions_in
 from basketry.data.layouts import flatten, is_list

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from basketry.apply.evidence import voting_rules
-from basketry.apply.holdout import Evaluation, hold_out
+from basketry.apply.recommending.evidence import voting_rules
+from basketry.apply.recommending.holdout import Evaluation, hold_out
 from basketry.apply.saving import load_model, save_model
 from basketry.arguments import whole_number
 from basketry.data.encoding import MISSING, look_up, positions_in

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from basketry.apply.cuts import supervised_cuts
+from basketry.apply.classifying.cuts import supervised_cuts
 from basketry.apply.records import as_baskets, with_gaps
 from basketry.data.cells import number_values, numeric_values, per_line
 from basketry.data.encoding import Coded, as_labels

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from basketry.apply.candidates import affordable
-from basketry.apply.comparison import Comparison
+from basketry.apply.contrasting.comparison import Comparison
+from basketry.apply.contrasting.segments import segmented
 from basketry.apply.records import checked_reading
-from basketry.apply.segments import segmented
 from basketry.arguments import fraction, one_of
 from basketry.data.encoding import MISSING, Coded
 from basketry.data.model import Transactions

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from basketry.apply.conditions import Cuts, conditions_met, learn_cuts, stray_text_notes
-from basketry.apply.covering import Covering, Examples, cover
+from basketry.apply.classifying.conditions import Cuts, conditions_met, learn_cuts, stray_text_notes
+from basketry.apply.classifying.covering import Covering, Examples, cover
 from basketry.apply.saving import load_model, save_model
 from basketry.arguments import fraction, whole_number
 from basketry.data.encoding import MISSING, order_labels, positions_in

@@ -9,7 +9,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from basketry.apply.decision_list import MAX_BINS, MAX_RULES, MIN_SUPPORT, DecisionList, Records
+from basketry.apply.classifying.decision_list import (
+    MAX_BINS,
+    MAX_RULES,
+    MIN_SUPPORT,
+    DecisionList,
+    Records,
+)
 from basketry.data.frames import as_series, as_table, frame_table
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from basketry.apply.candidates import affordable
-from basketry.apply.offers import is_offered
+from basketry.apply.recommending.offers import is_offered
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, no_sets
 from basketry.engine.counting import SetCounting, index_rows

@@ -1,0 +1,1 @@
+"""The decision list behind `RuleClassifier` and the `classify` command."""

@@ -1,0 +1,1 @@
+"""`contrast`: segments, and the tests of their differences."""

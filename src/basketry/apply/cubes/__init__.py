@@ -1,0 +1,1 @@
+"""`cube`, and the gradients between its cells."""

@@ -1,0 +1,1 @@
+"""`Recommender`: its rules, their evidence, and its test on later baskets."""
