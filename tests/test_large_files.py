@@ -173,7 +173,7 @@ def test_rows_that_compare_lines_see_them_all(rows, kind, tmp_path, monkeypatch)
 
 def test_a_wrong_encoding_is_explained(in_batches, tmp_path):
     path = basket_file(tmp_path / "baskets.dat")
-    with pytest.raises(bk.BasketryError, match="Unknown encoding 'nope'"):
+    with pytest.raises(bk.BasketryError, match=r"encoding must be .* got 'nope'"):
         in_batches(path, encoding="nope")
     path.write_bytes(path.read_bytes() * 4 + b"caf\xe9\n")
     with pytest.raises(bk.BasketryError, match=r"not UTF-8 text \(line 36,001\)"):

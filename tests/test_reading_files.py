@@ -181,3 +181,19 @@ def test_several_sheets_need_a_choice(tmp_path):
     with pytest.raises(bk.BasketryError, match="'May', 'June'"):
         bk.transactions(tmp_path / "s.xlsx", **LONG)
     assert baskets_of(bk.transactions(tmp_path / "s.xlsx", sheet="june", **LONG)) == BASKETS
+
+
+@pytest.mark.parametrize("encoding", ["hex", "zlib", "rot13", "undefined", "a\0", "", 8])
+def test_only_encodings_of_text_are_taken(encoding):
+    with pytest.raises(bk.BasketryError, match="encoding must be"):
+        bk.transactions(io.BytesIO(b"tea,jam\n"), encoding=encoding)
+
+
+def test_a_file_that_is_open_as_text_is_decoded_once(tmp_path):
+    (path := tmp_path / "baskets.csv").write_text("caf\u00e9,tea\n", "cp1252")
+    with path.open(encoding="cp1252") as file:
+        assert baskets_of(bk.transactions(file, encoding="cp1252")) == [["caf\u00e9", "tea"]]
+    with pytest.raises(bk.BasketryError, match="closed"):
+        bk.transactions(file)
+    with path.open(encoding="utf-8") as file, pytest.raises(bk.BasketryError, match="decode"):
+        bk.transactions(file)

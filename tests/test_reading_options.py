@@ -1,6 +1,8 @@
+import io
 import random
 from collections import Counter
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -61,7 +63,21 @@ def test_items_stand_in_natural_order():
 
 @pytest.mark.parametrize(
     "source",
-    [[[1, True]], [[1.5]], [[1, "a"]], ["ab"], [[[1]]], 5, {"a": [1]}, np.ones((2, 2)) * 3],
+    [
+        [[1, True]],
+        [[1.5]],
+        [[1, "a"]],
+        ["ab"],
+        [[[1]]],
+        5,
+        {"a": [1]},
+        np.ones((2, 2)) * 3,
+        np.array(3),
+        [{"a": 1}, 5],
+        [Path("a"), 5],
+        "~no one/a",
+        io.StringIO("a,\ud800"),
+    ],
 )
 def test_what_is_not_baskets_is_refused(source):
     with pytest.raises(bk.BasketryError):
@@ -74,6 +90,14 @@ def test_padding_and_quantities():
         assert bk.transactions(source).item_counts() == {"a": 2, "b": 2, "c": 1}
     tx = bk.transactions(pl.DataFrame({"a": [3, 0, 1, 0], "b": [2, 1, 0, 0]}))
     assert baskets_of(tx) == [["a", "b"], ["b"], ["a"], []]
+    masked = np.ma.array([[1, 1], [0, 1]], mask=[[0, 1], [0, 0]])
+    assert baskets_of(bk.transactions(masked)) == [[0], [1]]
+
+
+@pytest.mark.parametrize("rows", [[2], [-3], [True], [0.5], 1, "a", slice(1)], ids=str)
+def test_take_refuses_what_names_no_baskets(rows):
+    with pytest.raises(bk.BasketryError, match="positions below 2"):
+        bk.transactions([["a"], ["b"]]).take(rows)
 
 
 def test_labels_never_merge_and_keep_their_attributes():
@@ -100,7 +124,7 @@ def test_weights():
     tx = bk.transactions([["a", "b"], ["a"], ["b"]], weight=[5, 3, 2])
     assert (len(tx), tx.item_counts()) == (10, {"a": 8, "b": 7})
     assert tx.take([1, 2]).recode(pl.Series(["x", "x"])).item_counts() == {"x": 5}
-    for weight in ([1], [1, -1], [1, 0.5], [1, None], [1, "many"]):
+    for weight in ([1], [1, -1], [1, 0.5], [1, None], [1, "many"], {3: 1, 4: 1}, {3, 4}):
         with pytest.raises(bk.BasketryError, match="weight"):
             bk.transactions([["a"], ["b"]], weight=weight)
     with pytest.raises(bk.BasketryError, match="differs"):
@@ -167,6 +191,19 @@ def test_dimensions():
     tx = sales(dimensions=["Region"], rows="sku = 11")
     assert baskets_of(tx) == [["11", "region=south"]]
     assert tx.attributes["column"].to_list() == ["item", "region"]
+
+
+@pytest.mark.parametrize("taxonomy", ["digits", {"10": "1*", "11": "1*"}])
+def test_dimensions_stay_apart_from_groups(taxonomy):
+    tx = sales(dimensions="region", rows="sku > 9", taxonomy=taxonomy).at_level(1)
+    assert tx.item_counts() == {"1*": 3, "region=north": 2, "region=south": 1}
+    assert tx.attributes["column"].to_list() == ["item", "region", "region"]
+
+
+def test_a_group_of_items_from_several_columns_has_no_column():
+    tx = sales(dimensions="region", taxonomy={"9": "mixed", "region=north": "mixed"}).at_level(1)
+    columns = dict(zip(tx.labels, tx.attributes["column"], strict=True))
+    assert columns == {"10": "item", "11": "item", "mixed": None, "region=south": "region"}
 
 
 def test_attribute_tables(tmp_path):

@@ -50,4 +50,7 @@ def one_of(name: str, given: object, choices: Collection[str]) -> str:
 def number(name: str, given: object) -> float:
     if isinstance(given, bool) or not isinstance(given, Real):
         raise BasketryError(f"{name} must be a number, got {given!r}.")
-    return float(given)
+    try:
+        return float(given)
+    except OverflowError:
+        raise BasketryError(f"{name} must be a number below 1e308.") from None

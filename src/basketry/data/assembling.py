@@ -13,7 +13,7 @@ from basketry.data.detection import Plan, plan_table
 from basketry.data.encoding import MISSING, encode, gather, group, look_up, positions_in
 from basketry.data.grouping import Owners, find_owners, with_basket_facts
 from basketry.data.layouts import Entries
-from basketry.data.model import Origin, Transactions
+from basketry.data.model import NO_COLUMN, SOURCE_COLUMN, Origin, Transactions
 from basketry.data.options import Options, as_list, listed
 from basketry.data.predicates import matching, predicate_columns
 from basketry.data.tables import Lines, Table, name_key
@@ -187,10 +187,10 @@ def _grouped(
 
 
 def _source_columns(tx: Transactions, table: Table, plan: Plan, options: Options) -> pl.Series:
-    """For each item like `colour=red` its column, and 'item' for the others."""
+    """For each item like `colour=red` its column, and NO_COLUMN for the others."""
     names = as_list(options.dimensions) + (plan.item_columns if plan.layout == "table" else [])
     columns = table.columns
-    found = pl.repeat("item", len(tx.labels), eager=True)
+    found = pl.repeat(NO_COLUMN, len(tx.labels), eager=True)
     for title in sorted((columns[at] for at in table.find(names)), key=len):
         found = found.set(tx.labels.cast(pl.String).str.starts_with(f"{title}="), title)
-    return found.alias("column")
+    return found.alias(SOURCE_COLUMN)

@@ -200,11 +200,9 @@ def given_names(tx: Transactions, label: Any) -> pl.Series:
     """The name of each item, from a dict or from one of its attributes."""
     if not isinstance(label, str):
         return _matched(tx, _pairs(label, "label"), None)[0]
-    columns = [] if tx.attributes is None else tx.attributes.get_columns()
-    for column in columns:
-        if name_key(column.name) == name_key(label):
-            return column
-    raise BasketryError(f"label={label!r} is no column of a long table or of the attributes.")
+    if (column := tx.attribute(label)) is None:
+        raise BasketryError(f"label={label!r} is no column of a long table or of the attributes.")
+    return column
 
 
 def renamed(tx: Transactions, names: pl.Series) -> Transactions:

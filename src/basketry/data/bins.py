@@ -10,6 +10,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from basketry.arguments import number
 from basketry.data.options import is_count
 from basketry.errors import BasketryError
 
@@ -31,15 +32,11 @@ def bin_labels(values: pl.Series, counts: npt.NDArray[Any], rule: Any, column: s
         case _:
             bins, names = _by_edges(distinct, _checked_edges(rule, column))
     labels = pl.Series(names, dtype=pl.String).gather(bins[inverse])
-    return (
-        pl.Series([None], dtype=pl.String)
-        .new_from_index(0, len(values))
-        .scatter(np.flatnonzero(known), labels)
-    )
+    return labels.clear(len(values)).scatter(np.flatnonzero(known), labels)
 
 
 def _is_finite(value: Any) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+    return isinstance(value, Real) and math.isfinite(number("bins", value))
 
 
 def _checked_edges(rule: Any, column: str) -> list[float]:
@@ -94,5 +91,5 @@ def _range(ends: tuple[float, float]) -> str:
     return f"[{_shown(ends[0])}, {_shown(ends[1])})"
 
 
-def _shown(number: float) -> str:
-    return f"{number + 0.0:.15g}"
+def _shown(value: float) -> str:
+    return f"{value + 0.0:.15g}"

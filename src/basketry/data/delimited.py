@@ -19,6 +19,7 @@ from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
 from basketry.errors import BasketryError
 from basketry.waiting import interruptibly
 
+GZIP_MARK = b"\x1f\x8b"
 _HEAD_BYTES = 2**18
 # Whole files are split in blocks, which bounds the memory and lets Ctrl-C act.
 _BLOCK_BYTES = 2**22
@@ -54,7 +55,7 @@ class TextFile:
     def _bytes(self, limit: int = -1) -> bytes:
         content = self._content
         with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-            zipped = file.read(2) == b"\x1f\x8b"
+            zipped = file.read(2) == GZIP_MARK
             file.seek(0)
             return (gzip.GzipFile(fileobj=file) if zipped else file).read(limit)
 
@@ -64,8 +65,6 @@ class TextFile:
         except UnicodeError as error:
             line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise self._wrong_encoding(f"line {line:,}") from None
-        except (LookupError, TypeError, AssertionError):
-            raise unknown_encoding(encoding) from None
         if "\0" in text:
             raise self._wrong_encoding("it has zero bytes")
         return text.removeprefix("\ufeff")
@@ -214,10 +213,6 @@ class TextFile:
         step = max(len(lines) * _BLOCK_BYTES // max(len(text), 1), _TITLE_ROWS)
         for start in range(0, len(lines), step):
             yield lines.slice(start, step).str.split(self.separator)
-
-
-def unknown_encoding(encoding: str) -> BasketryError:
-    return BasketryError(f"Unknown encoding {encoding!r}. Try 'cp1252'.")
 
 
 def _cells(lines: io.StringIO, separator: str, *, strict: bool) -> Iterator[list[str]]:

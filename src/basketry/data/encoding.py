@@ -195,9 +195,9 @@ def positions_in(wanted: pl.Series, keys: pl.Series) -> Ints:
         found = order[np.searchsorted(numbers[order], wanted.to_numpy(), side="right") - 1]
         return np.where(numbers[found] == wanted.to_numpy(), found, np.int32(MISSING))
     both = factorize(pl.concat([keys.cast(pl.String), wanted.cast(pl.String)]))
-    rows = np.full(len(both.values), MISSING, np.int32)
+    rows = np.full(len(both.values) + 1, MISSING, np.int32)  # The last is for null keys.
     rows[both.codes[: len(keys)]] = np.arange(len(keys))
-    return look_up(rows, both.codes[len(keys) :])
+    return look_up(rows[:-1], both.codes[len(keys) :])
 
 
 def occurring(codes: Ints, n_codes: int) -> Ints:
@@ -206,6 +206,12 @@ def occurring(codes: Ints, n_codes: int) -> Ints:
     for start in range(0, len(codes), _BLOCK):
         flags[codes[start : start + _BLOCK].astype(np.intp)] = True
     return flags[:-1]
+
+
+def recoded(baskets: Ragged, new_codes: Ints) -> Ragged:
+    """A copy with each code replaced, or left out if its new one is MISSING."""
+    copy = Ragged(baskets.offsets.copy(), baskets.values.copy())
+    return recode_in_place(copy, new_codes.astype(np.int32, copy=False))
 
 
 def recode_in_place(baskets: Ragged, new_codes: Ints, repeats: bool = False) -> Ragged:

@@ -9,6 +9,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,19 +17,23 @@ import polars as pl
 
 from basketry.data.delimited import TextFile
 from basketry.data.frames import frame_table
+from basketry.data.model import Origin
 from basketry.data.options import Options, listed
 from basketry.data.tables import SAMPLE_ROWS, Grid, Table, find_header, name_key
 from basketry.errors import BasketryError
 
 Opened = Grid | Table
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET_MARK = b"PAR1\x15"
+ARROW_MARK = b"ARROW1"
+WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(r'\s*(\{\s*"[^"]*"\s*:|\[\s*[\[{])')
 
 
 def is_file(source: Any) -> bool:
     """Whether `source` is a path, a pattern of paths, an open file or a list of Path objects."""
     if isinstance(source, list | tuple):
-        return bool(source) and isinstance(source[0], os.PathLike)
+        starts_as_paths = bool(source) and isinstance(source[0], os.PathLike)
+        return starts_as_paths and all(isinstance(path, str | os.PathLike) for path in source)
     return isinstance(source, str | os.PathLike | io.IOBase)
 
 
@@ -37,7 +42,7 @@ def explaining_faults(source: Any) -> Iterator[None]:
     """Turn the errors of damaged or unreadable input into ours."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, UnicodeError, zlib.error, pl.exceptions.PolarsError) as error:
         name = source if isinstance(source, str | os.PathLike) else "the data"
         raise BasketryError(f"Cannot read {name}: {first_line(error)}") from error
 
@@ -50,9 +55,7 @@ def open_files(source: Any, options: Options) -> list[Opened]:
     if isinstance(source, list | tuple):
         return [opened for path in source for opened in open_files(path, options)]
     if isinstance(source, io.IOBase):
-        content = source.read()
-        content = content.encode() if isinstance(content, str) else content
-        return [_open(str(getattr(source, "name", "the stream")), content, options)]
+        return [_open_stream(source, options)]
     if source == "-":
         return [_open("standard input", sys.stdin.buffer.read(), options)]
     # A pipe can be read only once.
@@ -62,8 +65,24 @@ def open_files(source: Any, options: Options) -> list[Opened]:
     ]
 
 
+def _open_stream(stream: io.IOBase, options: Options) -> Opened:
+    name = str(getattr(stream, "name", "the stream"))
+    if stream.closed:
+        raise BasketryError(f"Cannot read {name}: it is closed. Pass its path, or keep it open.")
+    content = stream.read()
+    if isinstance(content, str):  # It is decoded already.
+        return _open(name, content.encode(), replace(options, encoding=None))
+    return _open(name, content, options)
+
+
+def joint_origin(names: list[str], separator: str | None) -> Origin:
+    """The origin of files that are read as one. `separator` is the first one's, if it is text."""
+    source = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+    return Origin(source, settings={} if separator is None else {"separator": repr(separator)})
+
+
 def paths_of(source: str | os.PathLike[str]) -> list[Path]:
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
     if path.is_dir():
         raise BasketryError(f"{path} is a folder. Name a file, or several as in '{path}/*.csv'.")
     if path.exists():
@@ -74,14 +93,19 @@ def paths_of(source: str | os.PathLike[str]) -> list[Path]:
     raise BasketryError(f"There is no file {os.fspath(source)!r:.200}. Check the path.")
 
 
-def _open(name: str, content: Path | bytes, options: Options) -> Opened:
+def first_bytes(content: Path | bytes) -> bytes:
+    """Enough of a file to tell its format by."""
     with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-        mark = file.read(6)
-    if mark.startswith(b"PAR1\x15"):
+        return file.read(len(ARROW_MARK))
+
+
+def _open(name: str, content: Path | bytes, options: Options) -> Opened:
+    mark = first_bytes(content)
+    if mark.startswith(PARQUET_MARK):
         return frame_table(pl.scan_parquet(content, glob=False), name)
-    if mark == b"ARROW1":
+    if mark == ARROW_MARK:
         return frame_table(pl.scan_ipc(content, glob=False), name)
-    if mark.startswith(_WORKBOOK_MARKS):
+    if mark.startswith(WORKBOOK_MARKS):
         return _open_workbook(name, content, options)
     file_text = TextFile(name, content, options)
     named_json = {".json", ".jsonl", ".ndjson"} & set(Path(name.lower()).suffixes)

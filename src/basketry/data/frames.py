@@ -37,6 +37,8 @@ def as_table(source: Any, *, records: bool) -> Table | None:
     if isinstance(source, np.ndarray) and source.dtype.names:
         return frame_table(pl.DataFrame(source))
     listed = isinstance(source, list) and bool(source) and isinstance(source[0], Mapping)
+    if listed and not all(isinstance(record, Mapping) for record in source):
+        raise BasketryError("The list mixes dicts with other things. Make each entry a dict.")
     if listed or (records and isinstance(source, Mapping)):
         return frame_table(pl.DataFrame(source, strict=False, infer_schema_length=None))
     return None

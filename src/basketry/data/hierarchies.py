@@ -112,11 +112,10 @@ def _too_deep() -> BasketryError:
 
 
 def _level_column(tx: Transactions, name: str) -> pl.Series:
-    columns = [] if tx.attributes is None else tx.attributes.get_columns()
-    for column in columns:
-        if name_key(column.name) == name_key(name):
-            return as_labels(column).alias(column.name)
-    known = f"They are {listed([c.name for c in columns])}" if columns else "Pass attributes= too"
+    if (column := tx.attribute(name)) is not None:
+        return as_labels(column).alias(column.name)
+    columns = [] if tx.attributes is None else tx.attributes.columns
+    known = f"They are {listed(columns)}" if columns else "Pass attributes= too"
     raise BasketryError(f"taxonomy names {name!r}, which is not among the attributes. {known}.")
 
 
@@ -131,7 +130,7 @@ def _named(paths: list[pl.Series], tx: Transactions, suffix: str) -> list[pl.Ser
 
 def _pairs_of(tx: Transactions, source: Any, options: Options) -> _Pairs:
     if isinstance(source, str) and (digits := _DIGITS.fullmatch(source)):
-        return _digit_pairs(item_keys(tx), digits[1])
+        return _digit_pairs(item_keys(tx).filter(~tx.is_dimension), digits[1])
     if isinstance(source, Mapping) or (hasattr(source, "iloc") and source.ndim == 1):
         pairs = list(source.items())
         for child, parent in pairs:
@@ -150,15 +149,15 @@ def _table_pairs(tx: Transactions, source: Any, options: Options) -> _Pairs:
         raise BasketryError(f"taxonomy must be {_FORMS}, got {source!r:.60}.")
     with explaining_faults(source):
         lines = read_keyed_table(source, replace(options, item="child"))
-        names = lines.frame.columns
-        if len(names) > 2 and "parent" in map(name_key, names[1:]):
-            names = [names[0], next(name for name in names if name_key(name) == "parent")]
-        if len(names) != 2:
-            raise BasketryError(
-                f"A taxonomy table needs two columns, child and parent, got {listed(names)}. Pass "
-                "a table with a column for each level as attributes, and its levels as taxonomy."
-            )
-        found = _Pairs(*(per_line(lines, name, _tidy(lines.coded(name).values)) for name in names))
+    names = lines.frame.columns
+    if len(names) > 2 and "parent" in map(name_key, names[1:]):
+        names = [names[0], next(name for name in names if name_key(name) == "parent")]
+    if len(names) != 2:
+        raise BasketryError(
+            f"A taxonomy table needs two columns, child and parent, got {listed(names)}. Pass "
+            "a table with a column for each level as attributes, and its levels as taxonomy."
+        )
+    found = _Pairs(*(per_line(lines, name, _tidy(lines.coded(name).values)) for name in names))
     if lines.grid is not None and name_key(names[1]) != "parent":
         known = pl.concat([own.cast(pl.String) for own in (item_keys(tx), tx.labels, *found)])
         if known.is_in(names).any():

@@ -3,6 +3,7 @@
 import ast
 import json
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -187,7 +188,7 @@ def property_items(lines: Lines, titles: Mapping[str, str], options: Options) ->
         values, numbers = as_labels(cells.values).cast(pl.String), None
         if name in rules:
             numbers = number_values(lines, name, options.decimal)
-        elif isinstance(options.bins, int):
+        elif isinstance(options.bins, Integral):
             numbers = numeric_values(lines, name, options.decimal)
         if numbers is not None:
             counts = np.bincount(cells.codes + 1, minlength=len(values) + 1)[1:]
@@ -197,7 +198,7 @@ def property_items(lines: Lines, titles: Mapping[str, str], options: Options) ->
 
 
 def _bin_rules(names: list[str], bins: Any) -> dict[str, Any]:
-    if bins is None or isinstance(bins, int):
+    if bins is None or isinstance(bins, Integral):
         return {}
     if not isinstance(bins, Mapping):
         raise BasketryError(f"bins must be a number or a dict by column, got {bins!r:.60}.")

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import MISSING, gather, order_labels, recode_in_place
-from basketry.data.model import Transactions
+from basketry.data.encoding import MISSING, factorize, gather, order_labels, recoded
+from basketry.data.model import SOURCE_COLUMN, Transactions
 from basketry.data.taxonomy import Taxonomy, integers_if_all
 from basketry.engine.columns import Ragged, slices_of
 from basketry.engine.compiling import inline, kernel
@@ -42,12 +42,13 @@ def at_level(tx: Transactions, name: object) -> Transactions:
     reaches_level = np.where(taxonomy.node_levels[nodes] >= level, np.arange(len(nodes)), MISSING)
     paths[-1] = gather(labels, reaches_level).alias(taxonomy.levels[level])
     attributes = node_attributes(tx, taxonomy)
+    inherited = dict.fromkeys([*(taxonomy.levels[own] for own in kept), SOURCE_COLUMN])
     return replace(
         tx,
         baskets=recoded(tx.baskets, codes[places]),
         labels=labels,
         keys=None,
-        attributes=attributes.select(taxonomy.levels[own] for own in kept)[nodes],
+        attributes=attributes.select(name for name in inherited if name in attributes)[nodes],
         taxonomy=Taxonomy.from_paths(paths, [range(len(paths))], labels),
     )
 
@@ -58,14 +59,11 @@ def relabelled(taxonomy: Taxonomy, order: Ints, labels: pl.Series) -> Taxonomy:
     return Taxonomy.from_paths(paths, taxonomy.hierarchies, labels)
 
 
-def recoded(baskets: Ragged, new_codes: Ints) -> Ragged:
-    """A copy with each code replaced, or left out if its new one is MISSING."""
-    copy = Ragged(baskets.offsets.copy(), baskets.values.copy())
-    return recode_in_place(copy, new_codes.astype(np.int32, copy=False))
-
-
 def node_attributes(tx: Transactions, taxonomy: Taxonomy) -> pl.DataFrame:
-    """A row for each node. A group has a value for its own level and those above, and no other."""
+    """A row for each node.
+
+    A group has a value for its own level and those above, and the source column of its items.
+    """
     assert tx.attributes is not None, "levels are attributes"
     own_item = np.full(len(taxonomy), MISSING, np.int32)
     own_item[taxonomy.item_nodes] = np.arange(len(tx.labels))
@@ -77,8 +75,19 @@ def node_attributes(tx: Transactions, taxonomy: Taxonomy) -> pl.DataFrame:
             item_below = np.full(len(taxonomy) + 1, MISSING, np.int32)
             item_below[lineage[taxonomy.item_nodes]] = np.arange(len(tx.labels))
             items = np.where(lineage == MISSING, own_item, item_below[lineage])
+        elif column.name == SOURCE_COLUMN:
+            items = _speaking_for_all(column, taxonomy)
         columns.append(gather(column, items))
     return pl.DataFrame(columns)
+
+
+def _speaking_for_all(column: pl.Series, taxonomy: Taxonomy) -> Ints:
+    """For each node, one of its items if they all have the same value, or else MISSING."""
+    codes, lineages = factorize(column).codes, taxonomy.lineages[:, taxonomy.item_nodes]
+    items = np.full(len(taxonomy) + 1, MISSING, np.int32)
+    items[lineages] = np.arange(len(codes))
+    items[lineages[codes[items[lineages]] != codes]] = MISSING
+    return items[:-1]
 
 
 def with_ancestors(tx: Transactions) -> Transactions:

@@ -28,7 +28,7 @@ def read_matrix(source: Any, layout: Layout | None) -> tuple[Ragged, pl.Series] 
     numeric = isinstance(source, np.ndarray) and source.dtype.kind in "biuf" and source.ndim == 2
     if not numeric or layout == "baskets":
         return None
-    matrix = np.asarray(source)
+    matrix = np.asarray(source.filled(0) if hasattr(source, "filled") else source)  # If masked.
     step = max(1, _BLOCK_CELLS // max(1, matrix.shape[1]))
     blocks = (matrix[start : start + step] for start in range(0, max(1, len(matrix)), step))
     baskets = concat_columns(list(map(_dense_rows, blocks)))

@@ -7,14 +7,21 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import order_labels, recode_in_place
+from basketry.data.encoding import order_labels, recoded
+from basketry.data.tables import name_key
 from basketry.data.taxonomy import Taxonomy
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
+from basketry.errors import BasketryError
 
 if TYPE_CHECKING:
     from basketry.data.summary import Summary
     from basketry.results.replacing import FilePath
+
+SOURCE_COLUMN = "column"
+"""The attribute that names the column of an item like `region=north`."""
+NO_COLUMN = "item"
+"""Its value for the ordinary items beside those."""
 
 
 @dataclass
@@ -94,6 +101,20 @@ class Transactions:
         return np.bincount(self.baskets.lengths, self.weights, minlength=1).astype(np.int64)
 
     @property
+    def is_dimension(self) -> Ints:
+        """A flag for each item that describes its basket, and stands beside the things bought."""
+        if self.attributes is not None and SOURCE_COLUMN in self.attributes:
+            is_bought = self.attributes[SOURCE_COLUMN].cast(pl.String).eq_missing(NO_COLUMN)
+            if is_bought.any():
+                return (~is_bought).to_numpy()
+        return np.zeros(len(self.labels), np.bool_)
+
+    def attribute(self, name: str) -> pl.Series | None:
+        """The attribute of this name, in any letter case."""
+        columns = [] if self.attributes is None else self.attributes.get_columns()
+        return next((column for column in columns if name_key(column.name) == name_key(name)), None)
+
+    @property
     def bytes_to_load(self) -> int:
         """The memory that it would take to read and mine baskets that are still in their files."""
         return 0
@@ -137,8 +158,7 @@ class Transactions:
 
     def take(self, rows: Ints) -> Self:
         """The baskets at these positions, or where a mask is true. Item codes stay the same."""
-        rows = np.asarray(rows)
-        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows.astype(np.int64)
+        rows = _positions(rows, len(self.baskets))
         return replace(
             self,
             baskets=self.baskets[rows],
@@ -154,9 +174,10 @@ class Transactions:
         Items with equal labels merge, and those with a null label are left out. Attributes and the
         taxonomy describe the old items, so they are not kept.
         """
+        if not isinstance(labels, pl.Series) or len(labels) != len(self.labels):
+            raise BasketryError(f"recode takes a Polars Series of {len(self.labels):,} labels.")
         new_codes, distinct = order_labels(labels)
-        copy = Ragged(self.baskets.offsets.copy(), self.baskets.values.copy())
-        baskets = recode_in_place(copy, new_codes)
+        baskets = recoded(self.baskets, new_codes)
         return replace(
             self, baskets=baskets, labels=distinct, attributes=None, keys=None, taxonomy=None
         )
@@ -178,3 +199,16 @@ class Transactions:
 
     def __repr__(self) -> str:
         return f"<Transactions: {self.total:,} baskets, {len(self.labels):,} items>"
+
+
+def _positions(given: Any, n_baskets: int) -> Ints:
+    rows = np.asarray(given)
+    if rows.dtype == np.bool_ and rows.shape == (n_baskets,):
+        return np.flatnonzero(rows)
+    are_whole = rows.dtype.kind in "iu" and rows.ndim == 1
+    if rows.shape == (0,) or (are_whole and -n_baskets <= rows.min() and rows.max() < n_baskets):
+        return rows.astype(np.int64)
+    raise BasketryError(
+        f"take needs a list of positions below {n_baskets:,}, or a mask of that length, "
+        f"got {given!r:.60}."
+    )

@@ -1,6 +1,6 @@
 """The options of `transactions`, checked once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -13,6 +13,7 @@ Layout = Literal["baskets", "long", "onehot", "table"]
 Columns = str | Sequence[str]
 PerBasket = str | Iterable[Any]
 """A column's name, or a value for each basket of a source that has no columns."""
+BASKET_FACTS = ("weight", "customer", "time")
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,14 @@ class Options:
         self._require("separator", _is_separator(self.separator), "one ASCII character, like ';'")
         for name in ("header", "day_first"):
             self._require(name, isinstance(getattr(self, name), bool), "True or False")
-        for name in ("encoding", "quantity", "item_separator"):
+        self._require("encoding", _is_encoding(self.encoding), "that of some text, like 'cp1252'")
+        self._require("label", isinstance(self.label, Iterable), "a column name, or names")
+        for name in ("quantity", "item_separator"):
             self._require(name, _is_text(getattr(self, name)), "text")
-        for name in ("label", "weight", "customer", "time"):
-            self._require(name, isinstance(getattr(self, name), Iterable), "a column name")
+        for name in BASKET_FACTS:
+            value = getattr(self, name)
+            in_order = isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes)
+            self._require(name, in_order, "a column name or a list with a value for each basket")
         for name in ("basket", "item", "dimensions"):
             value = getattr(self, name)
             several = isinstance(value, list | tuple) and all(map(_is_text, value))
@@ -74,6 +79,12 @@ class Options:
     def delimiter(self) -> str | None:
         """The separator, with the spellings of a tab that are easy to type in a shell."""
         return "\t" if self.separator in _TABS else self.separator
+
+    @property
+    def basket_values(self) -> dict[str, Iterable[Any]]:
+        """The facts about baskets that are given as values, and not as columns."""
+        facts = {name: getattr(self, name) for name in BASKET_FACTS}
+        return {name: fact for name, fact in facts.items() if not isinstance(fact, str | None)}
 
     @property
     def side_columns(self) -> list[str]:
@@ -102,6 +113,15 @@ _TABS = ("\\t", "tab")
 
 def _is_text(value: Any) -> bool:
     return isinstance(value, str) and value != ""
+
+
+def _is_encoding(value: Any) -> bool:
+    """Python's codecs include some, like hex, that make no text."""
+    try:
+        "".encode(value)
+    except (LookupError, TypeError, ValueError):
+        return False
+    return True
 
 
 def _is_separator(value: Any) -> bool:

@@ -13,7 +13,7 @@ from basketry.data.attributes import aggregates, given_names, renamed, with_attr
 from basketry.data.delimited import TextFile
 from basketry.data.detection import headed_table
 from basketry.data.encoding import encode
-from basketry.data.files import explaining_faults, is_file, open_files
+from basketry.data.files import explaining_faults, is_file, joint_origin, open_files
 from basketry.data.frames import as_series, as_table, is_on_spark
 from basketry.data.grouping import find_owners, with_basket_facts
 from basketry.data.hierarchies import with_levels_from_lines, with_taxonomy
@@ -22,13 +22,12 @@ from basketry.data.layouts import bare_baskets
 from basketry.data.lists import read_lists
 from basketry.data.matrices import read_matrix
 from basketry.data.model import Origin, Transactions
-from basketry.data.options import Columns, Layout, Options, PerBasket
+from basketry.data.options import BASKET_FACTS, Columns, Layout, Options, PerBasket
 from basketry.data.tables import Grid, Lines, Table
 from basketry.errors import BasketryError
 
-_FACTS = ("weight", "customer", "time")
 _FOR_ANY_SOURCE = ("attributes", "taxonomy", "label", "max_basket_size", "decimal", "encoding")
-_WITHOUT_COLUMNS = (*_FOR_ANY_SOURCE, *_FACTS, "day_first")
+_WITHOUT_COLUMNS = (*_FOR_ANY_SOURCE, *BASKET_FACTS, "day_first")
 _SPELLING = ("separator", "item_separator", "sheet", "header", "layout")
 
 
@@ -112,7 +111,8 @@ def described(tx: Transactions, names: pl.Series | None, options: Options) -> Tr
             names = given_names(tx, options.label)
     if names is not None:
         tx = renamed(tx, names)
-    return tx if options.taxonomy is None else with_taxonomy(tx, options)
+    with explaining_faults(options.taxonomy):
+        return tx if options.taxonomy is None else with_taxonomy(tx, options)
 
 
 def read_source(source: Any, options: Options) -> tuple[Transactions, pl.Series | None]:
@@ -126,7 +126,7 @@ def read_source(source: Any, options: Options) -> tuple[Transactions, pl.Series 
         return _from_matrix(*matrix, options)
     if table := as_table(source, records=bool(options.named_columns or options.layout)):
         return from_tables([table], options, Origin(table.name))
-    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+    if isinstance(source, Mapping | bytes) or not np.iterable(source):
         raise BasketryError(
             f"Cannot read baskets from {source!r:.60}. Pass a path, a data frame, a matrix or "
             "lists of items. For a dict of baskets, pass its .values()."
@@ -150,10 +150,8 @@ def _from_matrix(
 
 def _read_files(source: Any, options: Options) -> tuple[Transactions, pl.Series | None]:
     opened = open_files(source, options)
-    first = opened[0]
-    origin = Origin(first.name if len(opened) == 1 else f"{first.name} and {len(opened) - 1} more")
-    if isinstance(first, TextFile):
-        origin.settings["separator"] = repr(first.separator)
+    separator = first.separator if isinstance(first := opened[0], TextFile) else None
+    origin = joint_origin([part.name for part in opened], separator)
     found = [part if isinstance(part, Table) else headed_table(part, options) for part in opened]
     tables = [table for table in found if table is not None]
     if len(tables) == len(found):
@@ -179,9 +177,9 @@ def note_headings(tables: list[Table], origin: Origin) -> None:
 def from_tables(
     tables: list[Table], options: Options, origin: Origin
 ) -> tuple[Transactions, pl.Series | None]:
-    for name in ("basket", *_FACTS, "quantity", "rows", "dimensions"):
+    for name in ("basket", *BASKET_FACTS, "quantity", "rows", "dimensions"):
         value = getattr(options, name)
-        if isinstance(value, str) or (value is not None and name not in _FACTS):
+        if isinstance(value, str) or (value is not None and name not in BASKET_FACTS):
             origin.settings[name] = str(value)
     tx, names = read_tables(tables, with_levels_from_lines(options, tables[0]), origin)
     return _with_facts(tx, options), names
@@ -189,7 +187,7 @@ def from_tables(
 
 def _with_values(tx: Transactions, options: Options) -> Transactions:
     """Apply the options to a source that has no columns."""
-    columns = [getattr(options, name) for name in _FACTS]
+    columns = [getattr(options, name) for name in BASKET_FACTS]
     columns += [column for _, column in aggregates(options.attributes).values()]
     if named := [column for column in columns if isinstance(column, str)]:
         raise BasketryError(f"{named[0]!r} cannot be a column: the source has none. Pass values.")
@@ -198,15 +196,12 @@ def _with_values(tx: Transactions, options: Options) -> Transactions:
 
 def _with_facts(tx: Transactions, options: Options) -> Transactions:
     """Add the weights, customers and times that were given as a value for each basket."""
-    facts = {
-        name: _counted(name, values, len(tx.baskets), "baskets")
-        for name in _FACTS
-        if not isinstance(values := getattr(options, name), str | None)
-    }
+    given = options.basket_values.items()
+    facts = {name: _counted(name, values, len(tx.baskets), "baskets") for name, values in given}
     if not facts:
         return tx
     lines = Lines(pl.DataFrame(facts))
-    as_columns: dict[str, Any] = {name: name if name in facts else None for name in _FACTS}
+    as_columns: dict[str, Any] = {name: name if name in facts else None for name in BASKET_FACTS}
     options = replace(options, **as_columns)
     return with_basket_facts(tx, lines, find_owners(lines, [], options), options)
 

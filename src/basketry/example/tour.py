@@ -40,6 +40,10 @@ class Shop:
         return bk.transactions(self.sales, **_LONG, customer="customer", dimensions="region")
 
     @cached_property
+    def shuffled(self) -> pl.DataFrame:
+        return self.sales.sample(fraction=1, shuffle=True, seed=0)
+
+    @cached_property
     def lists(self) -> list[list[str]]:
         baskets = self.sales.group_by("basket", maintain_order=True).agg("product")
         return baskets["product"].to_list()
@@ -91,7 +95,7 @@ def _reading(shop: Shop) -> Iterator[Job]:
         )
     yield "read baskets.txt", lambda: len(bk.transactions(shop.file("baskets.txt")))
     yield "read a frame", lambda: bk.transactions(shop.sales, **_LONG)
-    yield "read a frame in any order", lambda: bk.transactions(shop.sales.sort("product"), **_LONG)
+    yield "read a frame in any order", lambda: bk.transactions(shop.shuffled, **_LONG)
     yield "read lists of text", lambda: bk.transactions(shop.lists)
     yield "read lists of integers", lambda: bk.transactions(shop.numbers)
     yield "summary", lambda: shop.tx.summary()

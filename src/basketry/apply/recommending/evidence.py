@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 
 from basketry.apply.candidates import affordable
-from basketry.apply.recommending.offers import is_offered
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, no_sets
 from basketry.engine.counting import SetCounting, index_rows
@@ -59,7 +58,7 @@ def voting_rules(tx: Transactions, min_count: int, per_item: int, resources: Res
         "evidence": evidence[kept],
     }
     settings = {"min_count": min_count, "rules_per_item": per_item}
-    popularity = pl.DataFrame({"n": tx.counts * is_offered(tx)})
+    popularity = pl.DataFrame({"n": tx.counts * ~tx.is_dimension})
     return Rules(chunk, tx.labels, tx.total, settings, attributes=popularity)
 
 
@@ -86,7 +85,7 @@ def _weighed(
     by_chance = company[lhs] * (company / company.sum())[rhs]
     diagonal = tx.counts + _RIDGE_PURCHASES * tx.counts.sum(dtype=np.float64) / purchases
     promise = (np.repeat(together, 2) - _CHANCE_SHARE * by_chance) / np.sqrt(diagonal)[lhs]
-    chosen = _most_promising(rhs, promise * is_offered(tx)[rhs], per_item)
+    chosen = _most_promising(rhs, promise * ~tx.is_dimension[rhs], per_item)
     lhs, rhs = lhs[chosen], rhs[chosen]
     sources = Ragged.from_lengths(np.bincount(rhs, minlength=len(tx.labels)), lhs)
     evidence = weigh_rules(index_sets({"items": pairs, "count": together}), diagonal, sources)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.apply.recommending.offers import is_offered
 from basketry.arguments import fraction, whole_number
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, offsets_of
@@ -61,7 +60,7 @@ def hold_out(tx: Transactions, holdout: float, seed: int) -> Trial:
     size = len(tx.baskets)
     order = np.arange(size) if tx.times is None else np.argsort(tx.times, kind="stable")
     cut = size - round(fraction("holdout", holdout) * size)
-    later, offered = tx.take(order[cut:]), is_offered(tx)
+    later, offered = tx.take(order[cut:]), ~tx.is_dimension
     lengths = later.baskets.keep_values(offered[later.baskets.values]).lengths
     is_tested = (lengths > 1) & (later.weights is None or later.weights > 0)
     later, lengths = later.take(is_tested), lengths[is_tested]

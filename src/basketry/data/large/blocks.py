@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from basketry.data.delimited import unknown_encoding
+from basketry.data.delimited import GZIP_MARK
 from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
-_GZIP_MARK = b"\x1f\x8b"
 _PROBE_BYTES = 1 << 18
 _LONGEST_ROW = 1 << 26
 _QUOTE, _SPACE, _NEWLINE = b'" \n'
@@ -23,7 +22,7 @@ def text_size(path: Path) -> int:
     """The bytes of text in a file. For gzip, an estimate from how its start unpacks."""
     with path.open("rb") as file:
         start = file.read(_PROBE_BYTES)
-    if not start.startswith(_GZIP_MARK):
+    if not start.startswith(GZIP_MARK):
         return path.stat().st_size
     unpacker = zlib.decompressobj(wbits=31)
     unpacked = len(unpacker.decompress(start, 16 * _PROBE_BYTES))
@@ -34,7 +33,7 @@ def text_size(path: Path) -> int:
 def pieces_of(path: Path, encoding: str | None, size: int) -> Generator[bytes]:
     """The text in pieces of about `size` bytes, cut anywhere."""
     with path.open("rb") as raw:
-        file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_MARK) else raw
+        file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MARK) else raw
         pieces = iter(lambda: file.read(size), b"")
         if encoding is None:
             yield from pieces
@@ -43,8 +42,6 @@ def pieces_of(path: Path, encoding: str | None, size: int) -> Generator[bytes]:
             yield from (text.encode() for text in codecs.iterdecode(pieces, encoding))
         except UnicodeError:
             raise BasketryError(f"{path} is not {encoding} text. Pass its encoding.") from None
-        except (LookupError, TypeError, AssertionError):
-            raise unknown_encoding(encoding) from None
 
 
 def whole_rows(pieces: Iterator[bytes], separator: str, name: str) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ import polars as pl
 
 from basketry.data.delimited import TextFile
 from basketry.data.detection import headed_table
-from basketry.data.files import open_files
+from basketry.data.files import ARROW_MARK, PARQUET_MARK, WORKBOOK_MARKS, first_bytes, open_files
 from basketry.data.frames import frame_table
 from basketry.data.large.blocks import end_of_rows, pieces_of, text_size, whole_rows
 from basketry.data.options import Options
@@ -117,11 +117,10 @@ BatchedFile = TextBlocks | ParquetBatches
 
 def open_batched(path: Path, options: Options) -> BatchedFile | None:
     """None for a file that can only be read whole, such as a workbook or one JSON array."""
-    with path.open("rb") as file:
-        mark = file.read(6)
-    if mark.startswith(b"PAR1\x15"):
+    mark = first_bytes(path)
+    if mark.startswith(PARQUET_MARK):
         return ParquetBatches(path)
-    if mark.startswith((b"ARROW1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if mark.startswith((ARROW_MARK, *WORKBOOK_MARKS)):
         return None
     start = b""
     with closing(pieces_of(path, options.encoding, _HEAD_BYTES)) as pieces:

@@ -1,10 +1,11 @@
 """Decides whether files are read at once, or left until it is known how much memory there is."""
 
-import os
+import io
 from pathlib import Path
 from typing import Any
 
-from basketry.data.files import is_file, paths_of
+from basketry.data.delimited import GZIP_MARK
+from basketry.data.files import PARQUET_MARK, first_bytes, is_file, paths_of
 from basketry.data.model import Transactions
 from basketry.data.options import Options
 
@@ -17,11 +18,9 @@ _BEST_PACKING = 1 / 64
 
 def open_large(source: Any, options: Options) -> Transactions | None:
     """None for anything but large files that can be read in batches."""
+    if not is_file(source) or isinstance(source, io.IOBase) or source == "-":
+        return None
     named = source if isinstance(source, list | tuple) else [source]
-    if not is_file(source) or source == "-":
-        return None
-    if not all(isinstance(name, str | os.PathLike) for name in named):
-        return None
     paths = [path for name in named for path in paths_of(name)]
     if not all(map(Path.is_file, paths)) or sum(map(_most_text, paths)) < LARGE_BYTES:
         return None
@@ -34,6 +33,5 @@ def open_large(source: Any, options: Options) -> Transactions | None:
 
 
 def _most_text(path: Path) -> float:
-    with path.open("rb") as file:
-        is_packed = file.read(4).startswith((b"\x1f\x8b", b"PAR1"))
+    is_packed = first_bytes(path).startswith((GZIP_MARK, PARQUET_MARK))
     return path.stat().st_size / (_BEST_PACKING if is_packed else 1)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.assembling import plan_reading
-from basketry.data.files import explaining_faults
+from basketry.data.files import explaining_faults, joint_origin
 from basketry.data.hierarchies import with_levels_from_lines
 from basketry.data.large.buckets import by_key
 from basketry.data.large.files import (
@@ -21,7 +21,7 @@ from basketry.data.large.files import (
     rows_renamed,
 )
 from basketry.data.model import Origin, Transactions
-from basketry.data.options import Options, is_count
+from basketry.data.options import BASKET_FACTS, Options, is_count
 from basketry.data.predicates import needs_all_lines
 from basketry.data.reading import from_tables, note_headings, read_source
 from basketry.data.tables import Table
@@ -51,10 +51,7 @@ class Recipe:
     @classmethod
     def of(cls, paths: list[Path], options: Options) -> Self | None:
         """None if these files, or these options, need everything at once."""
-        per_basket = (options.weight, options.customer, options.time)
-        if not all(isinstance(fact, str | None) for fact in per_basket) or _bins_need_all(options):
-            return None
-        if needs_all_lines(options.rows):
+        if options.basket_values or _bins_need_all(options) or needs_all_lines(options.rows):
             return None
         files = [file for path in paths if (file := open_batched(path, options))]
         tables = [file.table for file in files if file.table is not None]
@@ -75,9 +72,8 @@ class Recipe:
 
     @property
     def origin(self) -> Origin:
-        first, n_more = self.files[0], len(self.files) - 1
-        settings = {"separator": repr(first.separator)} if isinstance(first, TextBlocks) else {}
-        origin = Origin(f"{first.path}" + f" and {n_more} more" * bool(n_more), settings=settings)
+        separator = first.separator if isinstance(first := self.files[0], TextBlocks) else None
+        origin = joint_origin([str(file.path) for file in self.files], separator)
         if self.tables:
             note_headings(self.tables, origin)
         return origin
@@ -128,7 +124,7 @@ class Recipe:
             frames = by_key(frames, list(map(str, first.find(keys))), self.size // size, scratch)
         if by_item and reading.plan.layout == "long":
             # A basket's weight or time may stand on the line of another item.
-            alone: dict[str, Any] = dict.fromkeys(("weight", "customer", "time"))
+            alone: dict[str, Any] = dict.fromkeys(BASKET_FACTS)
             options = replace(options, layout="long", basket=reading.keys, **alone)
         for frame in frames:
             batch = self._read(frame, options)

@@ -10,8 +10,8 @@ import numpy as np
 
 from basketry.algorithms.methods import Method
 from basketry.arguments import fraction, one_of, whole_number
-from basketry.data.encoding import MISSING
-from basketry.data.levels import recoded, taxonomy_of
+from basketry.data.encoding import MISSING, recoded
+from basketry.data.levels import taxonomy_of
 from basketry.data.model import Transactions
 from basketry.data.taxonomy import Taxonomy
 from basketry.engine.aggregates import Fold, fold_lists
