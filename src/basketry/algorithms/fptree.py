@@ -54,7 +54,7 @@ class Forest(NamedTuple):
     slots: Ints
     base: Base
     members: Ints  # The current family.
-    pattern: Ints  # Its required items in the high half, as the bounds read them.
+    pattern: Ints  # Its required items.
     min_count: int
     max_length: int
     uses_trunks: bool
@@ -97,7 +97,7 @@ def _next_item(forest: Forest, out: Families) -> int:
     item, trunk = tree.items_left, tree.fork - tree.root
     entry, place = nodes[tree.header + item], tree.n_members + min(item, trunk)
     forest.members[place] = 2 * entry.item
-    forest.pattern[state.depth - 1] = entry.item << 32
+    forest.pattern[state.depth - 1] = entry.item
     add_family(out, forest.members[: place + 1], entry.count)
     if item < trunk or state.depth >= forest.max_length:
         return 0

@@ -43,7 +43,7 @@ class _Joined(NamedTuple):
     items: Ints
     verdicts: Ints
     fresh: Ints  # Work space, by sibling.
-    path: Ints  # Work space: items in the high half, as the bounds read them.
+    path: Ints  # Work space.
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,9 +133,9 @@ def _join(
             continue
         path, above = out.path[:length], node
         for position in range(length - 1, -1, -1):
-            path[position] = nodes.items[above] << 32
+            path[position] = nodes.items[above]
             above = nodes.parents[above]
-        if path[0] >> 32 >= promising.starters:
+        if path[0] >= promising.starters:
             continue
         items, verdicts = promising.items[place:end], out.verdicts[n_sets : n_sets + end - place]
         for number, sibling in enumerate(promising.nodes[place:end]):
@@ -146,7 +146,7 @@ def _join(
         above = nodes.parents[node]
         for lacking in range(length - 2, -1, -1):
             above = nodes.parents[above]
-            if above != ROOT or path[1] >> 32 < promising.starters:
+            if above != ROOT or path[1] < promising.starters:
                 subset = _descend(promising, above, path[lacking + 1 :])
                 work += _mark_missing(promising, subset, items, lacking, verdicts, out.fresh)
         for number, item in enumerate(items):
@@ -160,13 +160,13 @@ def _join(
 @inline
 def _descend(promising: _Promising, node: int, path: Ints) -> int:
     """The promising node at the end of a path, or _NOWHERE."""
-    for entry in path:
+    for item in path:
         low, size = promising.offsets[node], promising.offsets[node + 1] - promising.offsets[node]
         while size > 1:
             half = size >> 1
-            low += half * (promising.items[low + half] <= entry >> 32)
+            low += half * (promising.items[low + half] <= item)
             size -= half
-        if not size or promising.items[low] != entry >> 32:
+        if not size or promising.items[low] != item:
             return _NOWHERE
         node = promising.nodes[low]
     return node

@@ -179,7 +179,7 @@ class Recorder:
         state, nodes = forest.state[0], forest.nodes
         depth = int(state["depth"])
         tree, above = forest.trees[depth], forest.trees[depth - 1]
-        pattern = " ".join(map(str, self._names(forest.pattern[: depth - 1][::-1] >> 32)))
+        pattern = " ".join(map(str, self._names(forest.pattern[: depth - 1][::-1])))
         header = self._names(nodes["item"][above["header"] :][: state["n_items"]])
         self._base(f"Pattern base of {pattern}" if pattern else "Ordered rows", forest, header)
 

@@ -107,10 +107,7 @@ class Bounds:
 
 @inline
 def measure(gauges: Gauges, clause: int, path: Ints, n: int) -> None:
-    """Fold the clause's terms over a path and the first `n` candidates.
-
-    A path's entries hold their items in the high 32 bits.
-    """
+    """Fold the clause's terms over a path and the first `n` candidates."""
     first, end = gauges.clause_starts[clause], gauges.clause_starts[clause + 1]
     items = gauges.items[:n]
     for index in range(gauges.atom_starts[first], gauges.atom_starts[end]):
@@ -118,14 +115,14 @@ def measure(gauges: Gauges, clause: int, path: Ints, n: int) -> None:
         values, steps = gauges.values[index * gauges.pitch :], gauges.steps[index * gauges.pitch :]
         low = added = 0
         if term.fold == SUM:
-            for entry in path:
-                low += values[entry >> 32]
+            for item in path:
+                low += values[item]
             for place, item in enumerate(items):
                 steps[place] = values[item]
                 added += values[item]
         elif term.fold == MAX:
-            for entry in path:
-                low = max(low, values[entry >> 32])
+            for item in path:
+                low = max(low, values[item])
             for place, item in enumerate(items):
                 steps[place] = max(values[item] - low, 0)
                 added = max(added, steps[place])
@@ -140,8 +137,8 @@ def _measure_groups(
 ) -> tuple[int, int]:
     """A step is 1 + the place of the first candidate of the same new group, or 0 for none."""
     low = added = 0
-    for entry in path:
-        group = groups[entry >> 32]
+    for item in path:
+        group = groups[item]
         if group >= 0:
             low += leaders[group] == 0
             leaders[group] = -1
@@ -153,8 +150,8 @@ def _measure_groups(
                 leaders[group] = place + 1
                 added += 1
             steps[place] = max(leaders[group], 0)
-    for entry in path:
-        leaders[max(groups[entry >> 32], 0)] = 0
+    for item in path:
+        leaders[max(groups[item], 0)] = 0
     for item in items:
         leaders[max(groups[item], 0)] = 0
     return low, added

@@ -11,10 +11,17 @@ import numpy.typing as npt
 from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 
+CODE_TYPES = (np.uint8, np.uint16, np.int32)
+
 
 def code_type(n_items: int) -> np.dtype[Any]:
     """The narrowest type for item codes in a result, where memory traffic is the main cost."""
-    return np.dtype(np.uint8 if n_items <= 2**8 else np.uint16 if n_items <= 2**16 else np.int32)
+    return np.dtype(CODE_TYPES[(n_items > 2**8) + (n_items > 2**16)])
+
+
+def side_count_type(total: int) -> np.dtype[Any]:
+    """The type for the counts of a rule's sides. They are widened before any arithmetic."""
+    return np.dtype(np.int32 if total < 2**31 else np.int64)
 
 
 def offsets_of(lengths: Ints) -> Ints:

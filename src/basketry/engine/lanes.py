@@ -1,7 +1,7 @@
 """512-bit vectors of integers, for use inside kernels.
 
 A vector has 8 lanes of int64 or 16 of a narrower type, after the span that it comes from. The
-operators `& | ^ + - << >>` work lane by lane (`>>` fills with zeros), and a number on the right
+operators `& | ^ + - << >>` work lane by lane (`>>` fills with zeros), and a number on either side
 stands for itself in every lane. A comparison gives an integer with one bit for each lane.
 LLVM lowers all this to whatever the CPU has, from AVX-512 down to scalar code.
 
@@ -58,7 +58,8 @@ def _spread(builder: Any, lanes: Lanes, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, lanes.count)(None))
 
 
-def _flags(builder: Any, lanes: Lanes, mask: Any) -> Any:
+def flags_of(builder: Any, lanes: Lanes, mask: Any) -> Any:
+    """Emit the low bits of an integer as a vector of flags."""
     low_bits = builder.trunc(mask, ir.IntType(lanes.count))
     return builder.bitcast(low_bits, ir.VectorType(ir.IntType(1), lanes.count))
 
@@ -67,17 +68,18 @@ def _define_operator(python_operator: Any, instruction: str, *, compares: bool) 
     @infer_global(python_operator)
     class Typing(AbstractTemplate):
         def generic(self, args: Any, keywords: Any) -> Any:
-            left, right = args
-            if not isinstance(left, Lanes):
+            lanes = next((side for side in args if isinstance(side, Lanes)), None)
+            if lanes is None:
                 return None
-            right = types.int64 if isinstance(right, types.Integer) else left
-            return signature(types.int64 if compares else left, left, right)
+            sides = (types.int64 if isinstance(side, types.Integer) else lanes for side in args)
+            return signature(types.int64 if compares else lanes, *sides)
 
     @lower_builtin(python_operator, Lanes, Lanes)
     @lower_builtin(python_operator, Lanes, types.Integer)
+    @lower_builtin(python_operator, types.Integer, Lanes)
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        lanes = sig.args[0]
-        left, right = args[0], _spread(builder, lanes, args[1])
+        lanes = next(side for side in sig.args if isinstance(side, Lanes))
+        left, right = (_spread(builder, lanes, side) for side in args)
         if not compares:
             return getattr(builder, instruction)(left, right)
         flags = builder.icmp_signed(instruction, left, right)
@@ -92,31 +94,33 @@ for _name, _test in {"eq": "==", "ne": "!=", "lt": "<", "gt": ">", "ge": ">="}.i
     _define_operator(getattr(operator, _name), _test, compares=True)
 
 
-def _vector_address(context: Any, builder: Any, span: Any, args: Any) -> Any:
-    lanes = Lanes(span.dtype)
-    first = address(context, builder, span, args[0], args[1], lanes.count)
-    return builder.bitcast(first, lanes.llvm.as_pointer())
+def vector_address(context: Any, builder: Any, span: Any, args: Any, vector_type: Any) -> Any:
+    """Emit the pointer to a vector at `args[0][args[1]]`."""
+    first = address(context, builder, span, args[0], args[1], vector_type.count)
+    return builder.bitcast(first, vector_type.as_pointer())
 
 
 @operation
 def load(typing: Any, span: Any, index: Any) -> Any:
     """The vector that starts at `span[index]`."""
+    lanes = Lanes(span.dtype)
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        return builder.load(_vector_address(context, builder, span, args), align=1)
+        return builder.load(vector_address(context, builder, span, args, lanes.llvm), align=1)
 
-    return Lanes(span.dtype)(span, types.int64), emit
+    return lanes(span, types.int64), emit
 
 
 @operation
 def store(typing: Any, span: Any, index: Any, vector: Any) -> Any:
     """Write a whole vector from `span[index]` on."""
+    lanes = Lanes(span.dtype)
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        builder.store(args[2], _vector_address(context, builder, span, args), align=1)
+        builder.store(args[2], vector_address(context, builder, span, args, lanes.llvm), align=1)
         return context.get_dummy_value()
 
-    return types.none(span, types.int64, Lanes(span.dtype)), emit
+    return types.none(span, types.int64, lanes), emit
 
 
 @operation
@@ -155,21 +159,10 @@ def lane_sum(typing: Any, vector: Any) -> Any:
 
 @operation
 def blend(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
-    """The lanes of `chosen` whose bit is set in `mask`, and those of `other` elsewhere."""
+    """The lanes of `chosen` whose bit is set in `mask`. Elsewhere `other`: lanes or a number."""
 
     def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        return builder.select(_flags(builder, chosen, args[0]), args[1], args[2])
+        flags = flags_of(builder, chosen, args[0])
+        return builder.select(flags, args[1], _spread(builder, chosen, args[2]))
 
-    return chosen(types.int64, chosen, chosen), emit
-
-
-@operation
-def compress(typing: Any, vector: Any, mask: Any) -> Any:
-    """The lanes whose bit is set in `mask`, moved to the front. The other lanes are arbitrary."""
-
-    def emit(context: Any, builder: Any, sig: Any, args: Any) -> Any:
-        name = f"llvm.experimental.vector.compress.{vector.suffix}"
-        flags = _flags(builder, vector, args[1])
-        return call_llvm(builder, name, vector.llvm, args[0], flags, vector.llvm(ir.Undefined))
-
-    return vector(vector, types.int64), emit
+    return chosen(types.int64, chosen, other if other == chosen else types.int64), emit

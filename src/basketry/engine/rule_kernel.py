@@ -8,13 +8,16 @@ a rule may take are those of the entries just below it. An itemset starts as one
 that is free to move, which is never taken off, and above them the root: the split with only those
 items on the right that may not stand on the left. A right-hand side is a mask over the itemset's
 positions, in blocks of one vector, and `masks` has that of each size on the current path.
+
+A rule's children are first all tested, with no branch, so that their look-ups overlap. Only then
+are the confident ones written.
 """
 
 from typing import Any, NamedTuple
 
-from basketry.engine.bits import popcount
 from basketry.engine.compiling import inline, kernel
-from basketry.engine.lanes import NARROW_LANES, compress, load, store
+from basketry.engine.lanes import NARROW_LANES, load
+from basketry.engine.moving import pack
 from basketry.engine.set_index import SetIndex, find_stored, prefetch_subsets
 from basketry.engine.side_counts import SideCounter, count_side
 from basketry.engine.spans import Ints, Records, record_type
@@ -41,6 +44,7 @@ class RuleTask(NamedTuple):
 
     sets: SetIndex
     item_counts: Ints
+    """In the type that the counts of sides are to have."""
     wanted: Ints
     """For each of the sets, whether to split it."""
     min_confidence: float
@@ -52,6 +56,7 @@ class Workspace(NamedTuple):
     stack: Records
     masks: Ints
     items: Ints
+    side: Ints
 
 
 class RuleColumns(NamedTuple):
@@ -65,7 +70,7 @@ class RuleColumns(NamedTuple):
 
 
 class _Split(NamedTuple):
-    """A candidate rule. On its right are the items under `mask` and the one at `position`."""
+    """A rule. On its right are the items under `mask` and the one at `position`."""
 
     mask: Ints
     position: int
@@ -111,12 +116,14 @@ def write_rules(
             position = stack[sibling].position
             key = lhs_key - task.sets.keys[space.items[position]]
             split = _Split(mask, position, size + 1, key)
-            confident, steps = _try_rule(task, space, counter, split, out, rows)
+            confident, steps = _test(task, space, counter, split, out, rows + top - children)
+            _set_entry(stack[top], position, size + 1, key, children)
+            top += confident
             work += steps
-            if confident:
-                rows += 1
-                _set_entry(stack[top], position, size + 1, key, children)
-                top += 1
+        for child in range(children, top):
+            split = _Split(mask, stack[child].position, size + 1, stack[child].lhs_key)
+            work += _write(task, space, counter, split, out, rows)
+            rows += 1
         if top == children + 1 or size + 1 >= min(task.max_rhs, cursor.length - 1):
             top = children
     cursor.top = top
@@ -190,8 +197,10 @@ def _hold_to_sides(
             return 0, rows
     largest = min(task.max_rhs, cursor.length - 1)
     root = _Split(mask, _NO_POSITION, size, lhs_key)
-    if size > largest or (size and not _try_rule(task, space, counter, root, out, rows)[0]):
+    if size > largest or (size and not _test(task, space, counter, root, out, rows)[0]):
         return 0, rows
+    if size:
+        _write(task, space, counter, root, out, rows)
     space.masks[size * width : (size + 1) * width] = mask
     _set_entry(space.stack[free], _NO_POSITION, size, lhs_key, 0)
     cursor.floor = free
@@ -199,7 +208,7 @@ def _hold_to_sides(
 
 
 @inline
-def _try_rule(
+def _test(
     task: RuleTask,
     space: Workspace,
     counter: SideCounter | None,
@@ -207,35 +216,48 @@ def _try_rule(
     out: RuleColumns,
     row: int,
 ) -> tuple[bool, int]:
-    """Write a rule at `row` if it is confident. Returns whether it is, and the steps taken."""
+    """Note the count of a rule's left side at `row`. Returns if it is confident, and the steps."""
     cursor = space.cursor[0]
-    lhs = out.lhs[out.lhs_offsets[row] :][: cursor.length - split.size]
-    _copy_side(space.items, split, _WHOLE_BLOCK, lhs)
+    lhs = space.side[: cursor.length - split.size]
+    if counter is not None:
+        _copy_side(space.items, split, _WHOLE_BLOCK, lhs)
     lhs_count, steps = _count(task.sets, counter, split.lhs_key, lhs)
-    if cursor.count / lhs_count < task.min_confidence:
-        return False, steps
-    rhs = out.rhs[out.rhs_offsets[row] :][: split.size]
-    _copy_side(space.items, split, 0, rhs)
-    if split.size == 1:
-        out.rhs_counts[row] = task.item_counts[rhs[0]]
-    else:
-        out.rhs_counts[row], more = _count(task.sets, counter, cursor.key - split.lhs_key, rhs)
-        steps += more
-    out.counts[row] = cursor.count
     out.lhs_counts[row] = lhs_count
-    out.lhs_offsets[row + 1] = out.lhs_offsets[row] + len(lhs)
-    out.rhs_offsets[row + 1] = out.rhs_offsets[row] + len(rhs)
-    return True, steps
+    return cursor.count / lhs_count >= task.min_confidence, steps
+
+
+@inline
+def _write(
+    task: RuleTask,
+    space: Workspace,
+    counter: SideCounter | None,
+    split: _Split,
+    out: RuleColumns,
+    row: int,
+) -> int:
+    """Write the rest of a rule that has passed its test, and return the steps taken."""
+    cursor, lhs_start, rhs_start = space.cursor[0], out.lhs_offsets[row], out.rhs_offsets[row]
+    out.counts[row] = cursor.count
+    out.lhs_offsets[row + 1] = lhs_start + cursor.length - split.size
+    out.rhs_offsets[row + 1] = rhs_start + split.size
+    _copy_side(space.items, split, _WHOLE_BLOCK, out.lhs[lhs_start:])
+    rhs, steps = out.rhs[rhs_start:][: split.size], 0
+    if split.size == 1 and split.position != _NO_POSITION:
+        item = rhs[0] = space.items[split.position]
+        out.rhs_counts[row] = task.item_counts[item]
+    else:
+        _copy_side(space.items, split, 0, rhs)
+        out.rhs_counts[row], steps = _count(task.sets, counter, cursor.key - split.lhs_key, rhs)
+    return steps
 
 
 @inline
 def _copy_side(items: Ints, split: _Split, flip: int, side: Ints) -> None:
-    """Write the right-hand side, or with `flip` the left. What follows `side` is overwritten."""
+    """Write the right-hand side, or with `flip` the left. What follows it is overwritten."""
     size = 0
     for block, bits in enumerate(split.mask):
         chosen = (bits | _bit(split.position, block)) ^ flip
-        store(side, size, compress(load(items, block * BLOCK), chosen))
-        size += popcount(chosen)
+        size = pack(side, size, load(items, block * BLOCK), chosen)
 
 
 @inline

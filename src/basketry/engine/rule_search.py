@@ -59,6 +59,7 @@ class RuleSearch:
             stack=np.empty(_stack_size(longest, task.max_rhs), ENTRY),
             masks=np.empty((min(task.max_rhs, longest) + 1) * blocks, np.int64),
             items=np.zeros(blocks * BLOCK, index.items.dtype),
+            side=np.empty((blocks + 1) * BLOCK, index.items.dtype),
         )
         space.cursor["stop"] = len(index.counts)
         return cls(task, space, sides, None if baskets is None else side_counter(baskets))
@@ -82,8 +83,8 @@ class RuleSearch:
             rhs_offsets=np.empty(most + 1, np.int64),
             rhs=np.empty(room, items.dtype),
             counts=np.empty(most, np.int64),
-            lhs_counts=np.empty(most, np.int64),
-            rhs_counts=np.empty(most, np.int64),
+            lhs_counts=np.empty(most, self.task.item_counts.dtype),
+            rhs_counts=np.empty(most, self.task.item_counts.dtype),
         )
         out.lhs_offsets[0] = out.rhs_offsets[0] = 0
         blocks = None if len(items) == BLOCK else len(items) // BLOCK

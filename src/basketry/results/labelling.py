@@ -74,12 +74,19 @@ def _looked_up(table: Ints, codes: Ints, threads: int) -> Ints:
     if len(codes) <= _FEW_CODES:
         return table.take(codes)
     found = np.empty(len(codes), table.dtype)
+    is_range = table.dtype.kind == "i" and bool((np.diff(table) == 1).all())
     parts = zip(np.array_split(codes, threads), np.array_split(found, threads), strict=True)
-    on_threads(lambda part: _look_up(table, *part), parts, threads)
+    on_threads(lambda part: _look_up(table, is_range, *part), parts, threads)
     return found
 
 
 @kernel
-def _look_up(table: Ints, codes: Ints, found: Ints) -> None:
-    for index, code in enumerate(codes):
-        found[index] = table[code]
+def _look_up(table: Ints, is_range: bool, codes: Ints, found: Ints) -> None:
+    """Labels that count up need no table, so that loop runs on vectors."""
+    if is_range:
+        first = table[0]
+        for index, code in enumerate(codes):
+            found[index] = first + code
+    else:
+        for index, code in enumerate(codes):
+            found[index] = table[code]

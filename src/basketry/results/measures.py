@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from basketry.engine.quotients import divide
 from basketry.engine.spans import Ints
 from basketry.results import fourfold
 from basketry.results.fourfold import Fourfold
@@ -47,12 +48,16 @@ def ratio(above: Any, below: Any) -> Floats:
         return np.where(nothing, quotient / 0.0, quotient)
 
 
+def _exact_type(largest: int) -> type:
+    return np.int64 if largest <= _EXACT_BELOW else object
+
+
 def exact(counts: Counts, factors: int = 1) -> Counts:
     """The counts, in a type in which a product of so many `factors` is exact and fit for `ratio`.
 
     That is int64 for all but huge totals, and Python's own integers beyond.
     """
-    wide = np.int64 if int(counts.total) ** factors <= _EXACT_BELOW else object
+    wide = _exact_type(int(counts.total) ** factors)
     both, lhs, rhs = (
         None if column is None else column.astype(wide, copy=False)
         for column in (counts.both, counts.lhs, counts.rhs)
@@ -63,19 +68,28 @@ def exact(counts: Counts, factors: int = 1) -> Counts:
 
 def support(counts: Counts) -> Floats:
     """The share of all baskets that hold the pattern."""
-    return ratio(exact(counts).both, counts.total)
+    return _over(counts, 1, counts.total, 1)
 
 
 def confidence(counts: Counts) -> Floats:
     """The share of the baskets with `lhs` that also hold `rhs`."""
-    n = exact(counts)
-    return ratio(n.both, n.lhs)
+    return _over(counts, 1, counts.lhs, 1)
 
 
 def lift(counts: Counts) -> Floats:
     """How many times more often the sides meet than they would if they were independent."""
-    n = exact(counts, factors=2)
-    return ratio(n.both * n.total, n.lhs * n.rhs)
+    return _over(counts, counts.total, counts.lhs, counts.rhs)
+
+
+def _over(counts: Counts, scale: int, first: Any, second: Any) -> Floats:
+    """`both * scale / (first * second)`. The last two are columns of counts, or one number."""
+    wide = _exact_type(int(counts.total) * int(scale))
+    if wide is object or len(counts.both) <= _BLOCK:
+        both, first, second = (np.asarray(n).astype(wide) for n in (counts.both, first, second))
+        return ratio(both * int(scale), first * second)
+    quotients = np.empty(len(counts.both))
+    divide(counts.both, scale, first, second, quotients)
+    return quotients
 
 
 def _excess(n: Counts) -> Any:

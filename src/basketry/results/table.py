@@ -119,7 +119,9 @@ class PatternTable:
     def values(self, name: str) -> Column:
         """A stored column, a measure or `length`, as an array or as lists of item codes."""
         if name in self.chunk:
-            return self.chunk[name]
+            column = self.chunk[name]
+            is_count = not isinstance(column, Ragged) and column.dtype.kind in "iu"
+            return column.astype(np.int64, copy=False) if is_count else column
         names = [*self.chunk, *self.measures, *self.basket_measures, "length"]
         if one_of("The column", name, names) == "length":
             return sum(c.flattened().lengths for c in self.pattern_columns.values())
@@ -159,8 +161,6 @@ class PatternTable:
         values = self.values(key)
         if isinstance(values, Ragged):
             return labelled(key, values, self.labels, self._useful_threads)
-        if values.dtype.kind in "iu":
-            values = values.astype(np.int64, copy=False)
         if values.dtype.kind in "if":
             return as_series(key, arrow_numbers(np.ascontiguousarray(values)))
         return pl.Series(key, values)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from basketry.engine.bits import WORD
+from basketry.engine.columns import CODE_TYPES, code_type
 from basketry.engine.itemsets import state
-from basketry.engine.itemsets.output import TAG_BITS
+from basketry.engine.itemsets.output import ALWAYS
 from basketry.engine.itemsets.state import Output, Scratch, Source, Stack
 from basketry.engine.itemsets.walk import NO_ITEM
 from basketry.engine.lanes import LANES, PADDING
@@ -30,8 +31,7 @@ def new_scratch(source: Source, n_items: int, longest: int) -> Scratch:
     arrays["sums"][:] = 0
     arrays["picked"] = np.empty(with_end_marks(source) + PADDING, np.int32)
     arrays["run_ends"] = np.zeros(len(source.run_ends) + 1, np.int64)
-    for name in ("sorted_items", "sorted_tags"):
-        arrays[name] = arrays[name].view(np.int32)
+    arrays["sorted_path"] = np.empty(by_column, np.int32)
     return Scratch(**arrays)
 
 
@@ -52,9 +52,9 @@ def first_stack(
     fields |= {"next_child": n_items, "end_child": n_items + 1, "arena_end": 2 * stride}
     for name, value in fields.items():
         frames[0][name] = value
-    path = np.empty(longest + state.MAX_BLOCK, np.int64)
-    path[: len(prefix)] = [item << TAG_BITS for item in prefix]
-    return Stack(frames, path, arena, np.empty(_FIRST_ARENA, np.int32))
+    path = np.empty(longest + state.MAX_BLOCK + PADDING, np.int32)
+    path[: len(prefix)] = prefix
+    return Stack(frames, path, np.full_like(path, ALWAYS), arena, np.empty(_FIRST_ARENA, np.int32))
 
 
 def copy_stack(stack: Stack, depth: int, spare: Stack | None) -> Stack:
@@ -68,13 +68,20 @@ def copy_stack(stack: Stack, depth: int, spare: Stack | None) -> Stack:
         arena = grown(stack.arena[:end], 2 * end + _FIRST_ARENA)
     store = stack.store[: frame["store_end"] if depth > 1 else 0]
     store = grown(store, 2 * len(store) + _FIRST_ARENA)
-    return Stack(stack.frames.copy(), stack.path.copy(), arena, store)
+    return Stack(stack.frames.copy(), stack.path.copy(), stack.tags.copy(), arena, store)
 
 
-def new_output(n_patterns: int, n_codes: int, tally: Ints) -> Output:
+def new_output(n_patterns: int, n_codes: int, n_items: int, tally: Ints) -> Output:
     offsets = np.empty(n_patterns + 1, np.int64)
     offsets[0] = 0
-    return Output(offsets, np.empty(n_codes, np.int32), np.empty(n_patterns, np.int64), tally)
+    narrow, middle, wide = (
+        np.empty(n_codes if dtype == code_type(n_items) else 0, dtype) for dtype in CODE_TYPES
+    )
+    return Output(offsets, narrow, middle, wide, np.empty(n_patterns, np.int64), tally)
+
+
+def codes_in(output: Output) -> Ints:
+    return max(output.codes_8, output.codes_16, output.codes_32, key=len)
 
 
 def grown(array: Ints, size: int) -> Ints:

@@ -27,13 +27,13 @@ from basketry.engine.lanes import (
     LANES,
     Vector,
     blend,
-    compress,
     lane_numbers,
     load,
     popcounts,
     splat,
     store,
 )
+from basketry.engine.moving import pack
 from basketry.engine.spans import Ints
 
 _IN_LANES = 3
@@ -83,9 +83,8 @@ def search_block(
                 if keep == 0:
                     break
                 keep &= _count_with(arena, parent, column, node, scratch, block, place) < bar
-        store(scratch.found, n_found, compress(subsets, keep))
-        store(scratch.found_counts, n_found, compress(group_counts, keep))
-        n_found += popcount(keep)
+        pack(scratch.found_counts, n_found, group_counts, keep)
+        n_found = pack(scratch.found, n_found, subsets, keep)
     node.n_found = n_found
     node.effort += n_groups * (2 + node.n_barred) * (node.n_live + 8)
 
@@ -149,7 +148,7 @@ def _count_first_group(
         counts += popcounts(rows) << scratch.live_shifts[word]
     # The table may have dropped rows that hold only the node's own item.
     counts = blend(1, splat(node.count), counts)
-    return blend(lane_numbers() < 1 << node.n_chosen, counts, splat(0))
+    return blend(lane_numbers() < 1 << node.n_chosen, counts, 0)
 
 
 @inline

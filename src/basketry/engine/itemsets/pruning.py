@@ -19,7 +19,6 @@ from basketry.engine.bounds import (
     weigh_candidates,
 )
 from basketry.engine.compiling import inline
-from basketry.engine.itemsets.output import TAG_BITS
 from basketry.engine.itemsets.state import (
     AS_TABLE,
     GENERATORS,
@@ -185,8 +184,7 @@ def _drop_infrequent(goal: Goal, gauges: Gauges, node: Node, scratch: Scratch) -
 def keep_passing(gauges: Gauges, path: Ints, node: Node, scratch: Scratch) -> None:
     """Filter the found subsets. `path` goes on with the candidates that their bits stand for."""
     n, clauses = len(path) - node.length, node.unsettled
-    for place in range(n):
-        gauges.items[place] = path[node.length + place] >> TAG_BITS
+    gauges.items[:n] = path[node.length :]
     while clauses and node.n_found:
         clause = lowest_bit(clauses)
         clauses &= clauses - 1

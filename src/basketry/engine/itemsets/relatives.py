@@ -16,7 +16,6 @@ import numpy as np
 
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline
-from basketry.engine.itemsets.output import TAG_BITS
 from basketry.engine.itemsets.state import (
     MAX_BLOCK,
     Goal,
@@ -60,8 +59,8 @@ def goal_of_visit(lineage: Lineage, goal: Goal, stack: Stack, node: Node) -> Goa
         return narrowed_goal(goal, 0, 0, lineage.root_tiers)
     parent = stack.frames[node.depth]
     threshold = lineage.thresholds[column_items(stack.arena, parent)[parent.next_child]]
-    for entry in stack.path[: parent.length]:
-        threshold = min(threshold, lineage.thresholds[entry >> TAG_BITS])
+    for item in stack.path[: parent.length]:
+        threshold = min(threshold, lineage.thresholds[item])
     return narrowed_goal(goal, threshold, goal.max_optional, goal.tiers)
 
 

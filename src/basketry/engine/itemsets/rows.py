@@ -1,8 +1,9 @@
 """Frames that hold their rows as lists, for data too sparse for a table.
 
-Each row lists its columns in ascending order and ends with the number of columns, as an *end
-mark*. Each column lists its *holders*, the offsets of the rows that hold it. Rows of equal weight
-form a *run*: a row of run `shift` counts `1 << shift` times.
+Each row lists its columns and ends with the number of columns, as an *end mark*. They ascend if
+only the start of a row is read, that is unless the search needs evidence. Each column lists its
+*holders*, the offsets of the rows that hold it. Rows of equal weight form a *run*: a row of run
+`shift` counts `1 << shift` times.
 
 Short rows make loops over a row's entries mispredict. So a visit first copies what it needs of the
 child's rows into `scratch.picked`, a vector at a time. All later passes go straight through that
@@ -11,7 +12,7 @@ copy: they count the columns, renumber them, and fill the child's frame in the c
 
 from typing import NamedTuple
 
-from basketry.engine.bits import WORD, lowest_bit, popcount, prefetch, shift_right
+from basketry.engine.bits import WORD, lowest_bit, popcount, prefetch
 from basketry.engine.compiling import inline
 from basketry.engine.itemsets.state import (
     Frame,
@@ -23,10 +24,22 @@ from basketry.engine.itemsets.state import (
     column_items,
     needs_evidence,
 )
-from basketry.engine.lanes import LANES, NARROW_LANES, PADDING, load, splat, store
+from basketry.engine.lanes import (
+    LANES,
+    NARROW_LANES,
+    PADDING,
+    lane_numbers,
+    load,
+    popcounts,
+    splat,
+    store,
+)
+from basketry.engine.moving import pack
 from basketry.engine.spans import Ints
 
 _ROWS_AHEAD = 8
+# Reading the sum of one entry costs as much as reading those of so many columns by vector.
+_COLUMNS_PER_ENTRY = 3
 
 # Measured costs in CPU cycles: of a visit to rows, of each row and of each entry read; of counting
 # eight columns in one word; and of carrying one column of one word into a child's table.
@@ -111,63 +124,61 @@ def _run(scratch: Scratch, shift: int) -> Ints:
 
 
 @inline
-def _count_picked(goal: Goal, scratch: Scratch) -> int:
-    """Sum each column's weights, list in `keys` those that are frequent, and return how many."""
-    n_frequent = 0
-    for shift in range(goal.n_runs):
-        for column in _run(scratch, shift):
-            count = scratch.sums[column] = scratch.sums[column] + (1 << shift)
-            scratch.keys[n_frequent] = column
-            # This is true just once: for the row that takes the count to the threshold.
-            n_frequent += shift_right(count - goal.min_count, shift) == 0
-    return n_frequent
+def _sum_picked(goal: Goal, end_mark: int, node: Node, scratch: Scratch) -> None:
+    """Sum each column's weights. Few rows get a bit each, which makes the child's table too."""
+    sums, bit = scratch.sums, 1
+    if node.in_one_word:
+        for column in _run(scratch, 0):
+            sums[column] |= bit
+            bit <<= column == end_mark
+    else:
+        for shift in range(goal.n_runs):
+            for column in _run(scratch, shift):
+                sums[column] += 1 << shift
 
 
 @inline
-def _mark_picked(goal: Goal, end_mark: int, scratch: Scratch) -> int:
-    """The same, with a bit for each row in place of a sum. That is the child's table already."""
-    n_frequent, bit = 0, 1
-    for column in _run(scratch, 0):
-        rows = scratch.sums[column] = scratch.sums[column] | bit
-        scratch.keys[n_frequent] = column
-        n_frequent += popcount(rows) == goal.min_count
-        bit <<= column == end_mark
+def _take_frequent(goal: Goal, parent: Frame, node: Node, scratch: Scratch) -> int:
+    """Clear the sums. List the frequent columns in `keys`, and their sums in `spare_keys`."""
+    sums, picked = scratch.sums, scratch.picked[: scratch.run_ends[goal.n_runs]]
+    limit = parent.n_columns if needs_evidence(goal) else parent.next_child
+    sums[parent.n_columns] = sums[parent.next_child] = n_frequent = 0
+    in_one_word = node.in_one_word
+    if len(picked) * _COLUMNS_PER_ENTRY > limit:
+        for first in range(0, limit, LANES):
+            some = load(sums, first)
+            store(sums, first, splat(0))
+            frequent = (popcounts(some) if in_one_word else some) >= goal.min_count
+            pack(scratch.spare_keys, n_frequent, some, frequent)
+            n_frequent = pack(scratch.keys, n_frequent, lane_numbers() + first, frequent)
+    else:
+        for column in picked:
+            rows, sums[column] = sums[column], 0
+            scratch.keys[n_frequent], scratch.spare_keys[n_frequent] = column, rows
+            n_frequent += (popcount(rows) if in_one_word else rows) >= goal.min_count
+    node.effort += _ROW_COST * node.n_rows + _ENTRY_COST * len(picked)
     return n_frequent
 
 
 @inline
 def survey_rows(goal: Goal, arena: Ints, parent: Frame, node: Node, scratch: Scratch) -> bool:
     """List the frequent columns of the picked rows. False if an excluded one covers them."""
-    sums, in_one_word = scratch.sums, goal.n_runs == 1 and node.n_rows <= WORD
-    node.in_one_word = in_one_word
-    if in_one_word:
-        n_frequent = _mark_picked(goal, parent.n_columns, scratch)
-    else:
-        n_frequent = _count_picked(goal, scratch)
-
+    in_one_word = node.in_one_word = goal.n_runs == 1 and node.n_rows <= WORD
+    _sum_picked(goal, parent.n_columns, node, scratch)
     items, child = column_items(arena, parent), parent.next_child
     n_chosen = n_barred = perfect = covered = 0
-    for column in scratch.keys[:n_frequent]:
-        if column != child and column != parent.n_columns:
-            rows = scratch.words[column] = sums[column]
-            count = scratch.counts[column] = popcount(rows) if in_one_word else rows
-            candidate = (column < child) & (goal.allowed[items[column]] != 0)
-            excluded = needs_evidence(goal) & (not candidate)
-            scratch.chosen[n_chosen] = scratch.barred[n_barred] = column
-            n_chosen += candidate
-            n_barred += excluded
-            perfect |= candidate & (count == node.count)
-            covered |= excluded & (count == node.count)
+    for place in range(_take_frequent(goal, parent, node, scratch)):
+        column = scratch.keys[place]
+        rows = scratch.words[column] = scratch.spare_keys[place]
+        count = scratch.counts[column] = popcount(rows) if in_one_word else rows
+        candidate = (column < child) & (goal.allowed[items[column]] != 0)
+        excluded = needs_evidence(goal) & (not candidate)
+        scratch.chosen[n_chosen] = scratch.barred[n_barred] = column
+        n_chosen += candidate
+        n_barred += excluded
+        perfect |= candidate & (count == node.count)
+        covered |= excluded & (count == node.count)
     node.n_chosen, node.n_barred, node.has_perfect = n_chosen, n_barred, perfect
-
-    picked = scratch.picked[: scratch.run_ends[goal.n_runs]]
-    node.effort += _ROW_COST * node.n_rows + _ENTRY_COST * len(picked)
-    if len(picked) * LANES > parent.n_columns:
-        for first in range(0, parent.n_columns + 1, LANES):
-            store(sums, first, splat(0))
-    else:
-        for column in picked:
-            sums[column] = 0
     return not covered
 
 
@@ -247,7 +258,7 @@ def fill_word(arena: Ints, frame: Frame, scratch: Scratch) -> None:
 
 @inline
 def fill_rows(goal: Goal, rows: Rows, frame: Frame, scratch: Scratch) -> None:
-    """Fill a child's rows by transposing the picked ones there and back, which sorts each."""
+    """Fill a child's holders by transposing the picked rows. Transposing back sorts each row."""
     picked, end_mark = scratch.picked[: frame.n_entries], frame.n_columns
     rows.run_ends[: goal.n_runs] = scratch.run_ends[1:]
     rows.holder_starts[: end_mark + 3] = 0
@@ -263,6 +274,9 @@ def fill_rows(goal: Goal, rows: Rows, frame: Frame, scratch: Scratch) -> None:
         ends[column] += 1
         rows.entries[row] = offset
         row += (offset + 1 - row) * (column == end_mark)
+    if needs_evidence(goal):
+        rows.entries[: len(picked)] = picked
+        return
     for column in range(end_mark, -1, -1):
         for row in _holders_of(rows, column):
             free = rows.entries[row]

@@ -10,9 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from basketry.engine.bounds import Bounds, Gauges
-from basketry.engine.columns import Chunk, Ragged, code_type
+from basketry.engine.columns import Chunk, Ragged
 from basketry.engine.itemsets import state
 from basketry.engine.itemsets.arrays import (
+    codes_in,
     copy_stack,
     first_stack,
     grown,
@@ -195,7 +196,7 @@ class ItemsetSearch:
         projection, bounds = self._projection, self._projection.bounds
         return _WorkSpace(
             new_scratch(self._source, self._n_items, self._longest),
-            new_output(_STEP_PATTERNS, _STEP_CODES, tally),
+            new_output(_STEP_PATTERNS, _STEP_CODES, self._n_items, tally),
             None if bounds is None else bounds.new_gauges(),
             new_lineage(projection.ancestors, projection.thresholds, self._goal.tiers),
         )
@@ -212,16 +213,17 @@ class ItemsetSearch:
             self._stack = stack._replace(arena=grown(stack.arena, 2 * node["arena_needed"]))
         elif node["depth"] > 0 and node["store_needed"] > len(stack.store):
             self._stack = stack._replace(store=grown(stack.store, 2 * node["store_needed"]))
-        n_patterns, n_codes = node["patterns_needed"], node["codes_needed"]
-        if n_patterns > len(output.counts) or n_codes > len(output.codes):
-            sizes = max(n_patterns, len(output.counts)), max(n_codes, len(output.codes))
-            self._work_space = space._replace(output=new_output(*sizes, output.tally))
+        room = len(output.counts), len(codes_in(output))
+        sizes = max(node["patterns_needed"], room[0]), max(node["codes_needed"], room[1])
+        if sizes != room:
+            larger = new_output(*sizes, self._n_items, output.tally)
+            self._work_space = space._replace(output=larger)
 
     def _take_sets(self, output: Output) -> Chunk | None:
         if not (n_patterns := self._nodes[0]["n_patterns"]):
             return None
         offsets = output.offsets[: n_patterns + 1].copy()
-        codes = output.codes[: offsets[-1]].astype(code_type(self._n_items))
+        codes = codes_in(output)[: offsets[-1]].copy()
         return {"items": Ragged(offsets, codes), "count": output.counts[:n_patterns].copy()}
 
     def _take_tally(self, tally: Ints) -> Chunk:

@@ -96,7 +96,8 @@ class Stack(NamedTuple):
     """The frames and what they hold: all that a split has to copy."""
 
     frames: Records
-    path: Ints  # Each entry is `item << 32 | tag`; see `output`.
+    path: Ints
+    tags: Ints  # For each item of the path, the sets that hold it; see `output`.
     arena: Ints
     store: Ints  # The rows of frames below the root.
 
@@ -121,13 +122,16 @@ class Scratch(NamedTuple):
     telling_rows: Ints  # and those that tell the node's descendants apart.
     found: Ints  # Subsets of the candidates as bit masks,
     found_counts: Ints  # and their counts.
-    sorted_items: Ints
-    sorted_tags: Ints
+    sorted_path: Ints
 
 
 class Output(NamedTuple):
+    """Two of the arrays of codes are empty. So one compiled search writes codes of any width."""
+
     offsets: Ints
-    codes: Ints
+    codes_8: Ints
+    codes_16: Ints
+    codes_32: Ints
     counts: Ints
     tally: Ints
     """When only counting: a table of sets by length (the last row takes all longer ones) and by

@@ -22,13 +22,13 @@ from basketry.engine.itemsets.state import (
 from basketry.engine.lanes import (
     LANES,
     Vector,
-    compress,
     lane_numbers,
     load,
     popcounts,
     splat,
     store,
 )
+from basketry.engine.moving import pack
 from basketry.engine.spans import Ints
 
 
@@ -52,14 +52,12 @@ def survey_table(
             continue
         covering, before = counts == count, columns < child
         perfect |= covering & before
-        store(scratch.chosen, n_chosen, compress(columns, frequent & before))
-        n_chosen += popcount(frequent & before)
+        n_chosen = pack(scratch.chosen, n_chosen, columns, frequent & before)
         if needs_evidence(goal):
             after = (columns > child) & (columns < limit)
             if covering & after:
                 return False
-            store(scratch.barred, n_barred, compress(columns, frequent & after))
-            n_barred += popcount(frequent & after)
+            n_barred = pack(scratch.barred, n_barred, columns, frequent & after)
     node.n_live, node.has_perfect = n_live, perfect
     node.n_chosen, node.n_barred = n_chosen, n_barred
     return True

@@ -18,9 +18,10 @@ from basketry.engine.compiling import inline, kernel
 from basketry.engine.itemsets.blocks import block_size, search_block
 from basketry.engine.itemsets.frames import open_frame
 from basketry.engine.itemsets.output import (
+    ALWAYS,
+    FIRST_CANDIDATE,
     has_room,
     optional_tag,
-    path_entry,
     tally_sets,
     write_sets,
 )
@@ -115,7 +116,7 @@ def _survey(
     node.length, node.n_optional = parent.length, parent.n_optional
     node.n_chosen = node.n_barred = node.n_live = node.has_perfect = 0
     if items[child] != NO_ITEM:
-        _extend_path(stack.path, node, items[child], 0)
+        _extend_path(stack, node, items[child], ALWAYS)
     if node.count < goal.floor or node.length + child < goal.min_length:
         return False
     if not needs_evidence(goal) and (child == 0 or _is_longest(goal, node)):
@@ -155,7 +156,7 @@ def _narrow(
         return False
     if node.has_perfect:
         items = column_items(stack.arena, stack.frames[node.depth])
-        _take_perfect_extensions(goal, stack.path, items, node, scratch, gauges, lineage)
+        _take_perfect_extensions(goal, stack, items, node, scratch, gauges, lineage)
     if node.length - node.n_optional > goal.max_length:
         return False
     if gauges is not None and goal.kind != ALL:
@@ -164,8 +165,8 @@ def _narrow(
 
 
 @inline
-def _extend_path(path: Ints, node: Node, item: int, tag: int) -> None:
-    path[node.length] = path_entry(item, tag)
+def _extend_path(stack: Stack, node: Node, item: int, tag: int) -> None:
+    stack.path[node.length], stack.tags[node.length] = item, tag
     node.length += 1
 
 
@@ -177,7 +178,7 @@ def _is_longest(goal: Goal, node: Node) -> bool:
 @inline
 def _take_perfect_extensions(
     goal: Goal,
-    path: Ints,
+    stack: Stack,
     items: Ints,
     node: Node,
     scratch: Scratch,
@@ -197,10 +198,10 @@ def _take_perfect_extensions(
             scratch.chosen[n_left] = column
             n_left += 1
         elif goal.kind == ALL:
-            _extend_path(path, node, items[column], optional_tag(goal, node.n_optional))
+            _extend_path(stack, node, items[column], optional_tag(goal, node.n_optional))
             node.n_optional += 1
         elif needs_evidence(goal):
-            _extend_path(path, node, items[column], 0)
+            _extend_path(stack, node, items[column], ALWAYS)
     node.n_chosen = n_left
 
 
@@ -227,7 +228,7 @@ def _expand(
         if node.full_count > goal.ceiling:
             return True, False
         count_barred_in_full_rows(arena, parent, node, scratch)
-        _look_ahead(goal, stack.path, items, node, scratch)
+        _look_ahead(goal, stack, items, node, scratch)
 
     width, descends = node.length, False
     if in_table and 0 < node.n_chosen <= goal.max_block:
@@ -240,8 +241,8 @@ def _expand(
         if lineage is not None:
             keep_unrelated(lineage, node, scratch)
         for place, column in enumerate(scratch.chosen[: node.n_chosen]):
-            stack.path[width + place] = path_entry(items[column], 1 << place)
-        width += node.n_chosen
+            stack.path[width], stack.tags[width] = items[column], FIRST_CANDIDATE + place
+            width += 1
     else:
         extensible = goal.kind == MAXIMAL and node.n_chosen + node.n_barred > 0
         node.n_found = not extensible and node.count >= goal.floor
@@ -259,12 +260,12 @@ def _expand(
     if goal.tally_rows:
         tally_sets(goal, node, scratch, output.tally)
     elif node.n_found:
-        write_sets(goal, stack.path[:width], node, scratch, output)
+        write_sets(goal, stack, width, node, scratch, output)
     return True, descends
 
 
 @inline
-def _look_ahead(goal: Goal, path: Ints, items: Ints, node: Node, scratch: Scratch) -> None:
+def _look_ahead(goal: Goal, stack: Stack, items: Ints, node: Node, scratch: Scratch) -> None:
     """Use what the rows with every candidate show about the whole subtree.
 
     They belong to every set below, so an excluded item that lacks one of them covers none.
@@ -278,5 +279,5 @@ def _look_ahead(goal: Goal, path: Ints, items: Ints, node: Node, scratch: Scratc
         node.n_barred = n_left
     if jumps:
         for column in scratch.chosen[: node.n_chosen]:
-            _extend_path(path, node, items[column], 0)
+            _extend_path(stack, node, items[column], ALWAYS)
         node.count, node.n_chosen = node.full_count, 0

@@ -17,7 +17,8 @@ from typing import Any
 
 from basketry.engine.bits import WORD, popcount, shift_right
 from basketry.engine.compiling import inline
-from basketry.engine.lanes import LANES, blend, compress, load, popcounts, splat, store
+from basketry.engine.lanes import LANES, blend, load, popcounts, splat, store
+from basketry.engine.moving import pack
 from basketry.engine.sequences.byte_lanes import bytes_below, leading_zeros, low_bytes
 from basketry.engine.sequences.database import Database
 from basketry.engine.sequences.state import CHILD, COUNT, KEY, START, Marks, Workspace
@@ -172,6 +173,5 @@ def _squeeze(bitmap: Ints, allowed: Ints, marks: Marks, target: Ints, filler: in
     n = 0
     for vector in range((len(bitmap) + LANES - 1) >> 3):
         kept = load(bitmap, vector * LANES) & load(allowed, vector * LANES)
-        store(target, n, compress(kept, marks.live[vector]))
-        n += popcount(marks.live[vector])
+        n = pack(target, n, kept, marks.live[vector])
     store(target, n, splat(filler))

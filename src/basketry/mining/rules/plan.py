@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, no_lists
+from basketry.engine.columns import Chunk, no_lists, side_count_type
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.constraining import Constraint
@@ -98,6 +98,7 @@ def no_rules(plan: RulePlan) -> Rules:
     """The result of a plan without its rows."""
     origin, query = plan.origin, plan.query
     lists, counts = no_lists(len(origin.labels)), np.empty(0, np.int64)
+    sides = counts.astype(side_count_type(origin.total))
     settings = {
         "min_count": plan.min_count,
         "min_confidence": query.min_confidence,
@@ -108,7 +109,7 @@ def no_rules(plan: RulePlan) -> Rules:
         "itemsets": origin.settings.get("kind") if isinstance(origin, Itemsets) else None,
     }
     empty = Rules(
-        {"lhs": lists, "rhs": lists, "count": counts, "lhs_count": counts, "rhs_count": counts},
+        {"lhs": lists, "rhs": lists, "count": counts, "lhs_count": sides, "rhs_count": sides},
         origin.labels,
         origin.total,
         {name: value for name, value in settings.items() if value is not None},

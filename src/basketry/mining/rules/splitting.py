@@ -15,6 +15,7 @@ from basketry.engine.columns import (
     concat_chunks,
     count_rows,
     no_sets,
+    side_count_type,
     take_rows,
 )
 from basketry.engine.counting import index_rows
@@ -176,7 +177,7 @@ def _search(family: Family, query: RuleQuery, resources: Resources) -> RuleSearc
         item_counts = tx.counts
     task = RuleTask(
         sets=index_sets(family.sets),
-        item_counts=item_counts,
+        item_counts=item_counts.astype(side_count_type(family.total)),
         wanted=family.to_split(query),
         # Floats round larger counts, so the search then errs towards too many rules.
         min_confidence=query.min_confidence * (1 - 1e-15 * (family.total > _EXACT_FLOATS)),
