@@ -120,12 +120,27 @@ def test_noise_is_pruned_and_max_rules_holds():
     assert len(bk.RuleClassifier().fit(X, y).rules_) < 15
 
 
+def test_many_repeated_rows_are_all_counted():
+    rng = np.random.default_rng(0)
+    X = pl.DataFrame({"a": rng.choice(["x", "y"], 120_000), "b": rng.integers(3, size=120_000)})
+    y = ((X["a"] == "x") & (X["b"] > 0)).to_numpy() ^ (rng.random(len(X)) < 0.1)
+    model = bk.RuleClassifier().fit(X, y)
+    rules, right = model.explain(X)["rule"].to_numpy() - 1, model.predict(X) == y
+    assert model.rules_["lhs_count"].to_list() == np.bincount(rules).tolist()
+    assert model.rules_["count"].to_list() == np.bincount(rules[right]).tolist()
+    assert right.mean() > 0.89
+
+
+def cuts_of(values, classes, most):
+    return supervised_cuts(values, np.arange(len(values)), classes, most)
+
+
 def test_cuts_follow_the_classes_even_in_a_column_of_zeros():
     values = np.array([0.0] * 950 + [3100.0] * 25 + [7300.0] * 25 + [math.nan])
-    assert supervised_cuts(values, (values == 3100).astype(int), 9) == [2000, 5000]
-    assert len(supervised_cuts(values, (values == 3100).astype(int), 1)) == 1
+    assert cuts_of(values, (values == 3100).astype(int), 9) == [2000, 5000]
+    assert len(cuts_of(values, (values == 3100).astype(int), 1)) == 1
     for low, high in ((-math.inf, math.inf), (0, math.inf), (1, math.nextafter(1, 2))):
-        (cut,) = supervised_cuts(np.array([low, high]), np.array([0, 1]), 9)
+        (cut,) = cuts_of(np.array([low, high]), np.array([0, 1]), 9)
         assert low < cut <= high
 
 
@@ -201,13 +216,13 @@ def test_the_first_cut_leaves_the_least_entropy(seed):
         return -sum(n * math.log(n / rows.sum()) for n in Counter(classes[rows]).values())
 
     best = min(range(1, 12), key=lambda at: information(values < at) + information(values >= at))
-    assert supervised_cuts(values.astype(float), classes, 1) == [best]
+    assert cuts_of(values.astype(float), classes, 1) == [best]
 
 
 def test_the_memory_for_cuts_does_not_grow_with_the_classes():
     values = np.arange(20_000.0)
     tracemalloc.start()
-    cuts = supervised_cuts(values, values.astype(int) // 80, 1)
+    cuts = cuts_of(values, values.astype(int) // 80, 1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert cuts == [10_000]

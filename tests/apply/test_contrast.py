@@ -3,11 +3,12 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import pytest
-from scipy.stats import fisher_exact
+from scipy.stats import fisher_exact, hypergeom
 
 import basketry as bk
-from basketry.apply.contrasting.differences import Customers
+from basketry.apply.contrasting.differences import customers_of
 from basketry.engine.columns import Ragged
+from basketry.engine.surpluses import surpluses
 
 
 def drawn(rates, seed=0, names="abcdefghijklmnopqrst"):
@@ -61,18 +62,30 @@ def test_the_correction_counts_every_test():
     assert found["p_corrected"][0] == pytest.approx(found["p_value"][0] * 6 * 3)
 
 
-def test_the_variances_are_sums_over_customers():
+def lists_of(flags):
+    return Ragged.from_lengths(flags.sum(axis=1), np.nonzero(flags)[1].astype(np.int32))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("n_bases", [1, 4])
+def test_the_variances_are_sums_over_customers(n_bases):
     rng = np.random.default_rng(0)
     owners, weights = rng.integers(9, size=80), rng.integers(1, 4, size=80)
-    inside, among = rng.random(80) < 0.4, rng.random(80) < 0.7
-    holds = among & (rng.random(80) < 0.3)
+    inside, among = rng.random(80) < 0.4, rng.random((n_bases, 80)) < 0.7
+    holding = among & (rng.random((4, 80)) < 0.3)
     tx = bk.transactions([["a"]] * 80, customer=owners, weight=weights)
-    rows = Ragged.from_lengths(np.array([holds.sum()]), np.flatnonzero(holds))
-    found = Customers.of(tx, inside).surplus(rows, np.flatnonzero(among))
-    w = weights * among
-    share, rate = np.average(inside, weights=w), np.average(holds, weights=w)
-    terms = np.bincount(owners, w * (inside - share) * (holds - rate))
-    assert (found.counts[0], found.own_variance[0]) == pytest.approx((terms.sum(), terms @ terms))
+    found = surpluses(customers_of(tx, inside), lists_of(holding), lists_of(among))
+    for at, holds in enumerate(holding):
+        w = weights * among[at % n_bases]
+        share, rate = np.average(inside, weights=w), np.average(holds, weights=w)
+        terms = np.bincount(owners, w * (inside - share) * (holds - rate))
+        visits, hits, local = (np.bincount(owners, w * flags) for flags in (1, holds, inside))
+        passed_on = ((local - share * visits) ** 2 / visits).sum() / w.sum()
+        between = ((hits - rate * visits) ** 2).sum() * passed_on
+        with np.errstate(all="ignore"):
+            within = hypergeom.var(*np.array([visits, hits, local], int)).sum()
+        expected = terms.sum(), terms @ terms, between + within, share
+        assert [column[at] for column in found] == pytest.approx(expected)
 
 
 def test_a_pair_that_repeats_one_items_difference_is_left_out():

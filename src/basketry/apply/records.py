@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import MISSING, Coded, encode, group
+from basketry.data.encoding import MISSING, Coded, encode
 from basketry.data.files import explaining_faults, is_file, open_files
 from basketry.data.frames import as_table
-from basketry.data.layouts import Entries, joined
 from basketry.data.model import Transactions
 from basketry.data.options import Options, listed
 from basketry.data.predicates import matching, predicate_columns
 from basketry.data.tables import Lines, Table, find_header, table_below
+from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
@@ -104,11 +104,15 @@ def with_gaps(name: str, cells: Coded) -> Coded:
     return Coded(np.where(cells.codes == MISSING, np.int32(len(labels) - 1), cells.codes), labels)
 
 
-def as_baskets(columns: Sequence[Coded], n_rows: int) -> Transactions:
+def as_baskets(columns: Sequence[Coded]) -> Transactions:
     """A basket for each row, with the label that each column has there."""
     labels = pl.concat([column.values.unique().drop_nulls() for column in columns])
     if len(clashes := labels.filter(labels.is_duplicated()).unique().sort()):
         raise BasketryError(f"Two columns both give {listed(clashes.to_list())}. Rename one.")
-    entries = joined([Entries(None, column) for column in columns])
-    rows = np.arange(n_rows, dtype=np.int32) if entries.lines is None else entries.lines
-    return Transactions(*encode(group(rows, entries.items.codes, n_rows), entries.items.values))
+    n_rows = len(columns[0].codes)
+    cells, start = np.empty((len(columns), n_rows), np.int32), 0
+    for row, (codes, values) in zip(cells, columns, strict=True):
+        np.add(codes, np.int32(start) * (codes != MISSING), out=row)
+        start += len(values)
+    baskets = Ragged(np.arange(n_rows + 1) * len(columns), cells.T.ravel())
+    return Transactions(*encode(baskets, pl.concat([column.values for column in columns])))

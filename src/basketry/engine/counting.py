@@ -6,6 +6,7 @@ other items thin out. Popcount cannot add weights, so each binary digit of the w
 of its own.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -116,6 +117,13 @@ def count_sets(index: RowIndex, sets: Ragged) -> Ints:
     while search.remaining:
         parts.append(search.advance()["count"])
     return np.concatenate(parts)
+
+
+def list_holders(index: RowIndex, sets: Ragged) -> Iterator[tuple[int, Ragged]]:
+    """The rows of some sets at a time, on this thread, with the number of the first such set."""
+    search = SetCounting.of(index, sets, list_rows=True)
+    while search.remaining:
+        yield search.first, search.advance()["rows"]
 
 
 @kernel

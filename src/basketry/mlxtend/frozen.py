@@ -1,8 +1,6 @@
 """Between columns of item codes and mlxtend's columns of frozensets."""
 
-import gc
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -13,6 +11,7 @@ import pandas as pd
 from basketry.engine.columns import Ragged, code_type
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
+from basketry.garbage import collector_paused
 from basketry.mining.resources import Resources, size_text
 
 Objects = npt.NDArray[np.object_]
@@ -33,7 +32,7 @@ def to_frozensets(sets: Ragged, names: Objects) -> Objects:
     lengths = sets.lengths
     _check_memory(lengths)
     built = np.empty(len(sets), object)
-    with _collector_paused():
+    with collector_paused():
         for rows, codes in _by_length(sets):
             for start in range(0, len(rows), _BLOCK):
                 block = slice(start, start + _BLOCK)
@@ -93,15 +92,3 @@ def _check_memory(lengths: Ints) -> None:
             "this machine. Raise the thresholds, or use basketry.itemsets and basketry.rules, "
             "whose results are far smaller."
         )
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """The collector would walk all the new sets again and again, and find no cycle."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()

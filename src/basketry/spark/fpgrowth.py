@@ -23,7 +23,7 @@ from pyspark.sql import DataFrame, functions, types
 
 from basketry.arguments import fraction
 from basketry.data.options import Options
-from basketry.engine.counting import SetCounting, index_rows
+from basketry.engine.counting import index_rows, list_holders
 from basketry.errors import BasketryError
 from basketry.mining.itemsets.verbs import itemsets
 from basketry.spark.baskets import column_of, encoded, item_type, plain_items, read_frame
@@ -141,10 +141,8 @@ def _predictor(lefts: Any, rights: Any) -> Callable[[Any], Any]:
 
     def predict(lists: pa.Array) -> pa.Array:
         baskets = encoded(lists, labels, codes)
-        search = SetCounting.of(index_rows(baskets, None, n_items), antecedents, list_rows=True)
         pairs = np.empty(0, np.int64)  # A basket and an item, as one number.
-        while search.remaining:
-            first, rows = search.first, search.advance()["rows"]
+        for first, rows in list_holders(index_rows(baskets, None, n_items), antecedents):
             fired = rows.values.astype(np.int64) * n_items + consequents[first + rows.owners()]
             pairs = np.union1d(pairs, fired)
         new = np.setdiff1d(pairs, baskets.owners() * n_items + baskets.values, assume_unique=True)

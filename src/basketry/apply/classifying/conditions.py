@@ -5,8 +5,8 @@ import polars as pl
 
 from basketry.apply.classifying.cuts import supervised_cuts
 from basketry.apply.records import as_baskets, with_gaps
-from basketry.data.cells import number_values, numeric_values, per_line
-from basketry.data.encoding import Coded, as_labels
+from basketry.data.cells import number_values, numeric_values
+from basketry.data.encoding import MISSING, Coded, as_labels, look_up
 from basketry.data.model import Transactions
 from basketry.data.numbers import read_either_way, without_placeholders
 from basketry.data.options import listed
@@ -28,8 +28,8 @@ def learn_cuts(
             raise BasketryError(f"Column {name!r} holds durations. Give them as numbers of days.")
         if (numbers := numeric_values(lines, name, decimal)) is None:
             return None
-        values = per_line(lines, name, numbers).cast(pl.Float64).to_numpy()
-        return supervised_cuts(values, classes, max_bins - 1)
+        values = numbers.cast(pl.Float64).to_numpy()
+        return supervised_cuts(values, lines.coded(name).codes, classes, max_bins - 1)
 
     return {name: cuts_of(name) for name in names}
 
@@ -58,11 +58,12 @@ def conditions_met(lines: Lines, cuts: Cuts, decimal: str | None) -> Transaction
             labels = f"{name}=" + as_labels(values).cast(pl.String)
             columns.append(with_gaps(name, Coded(codes, labels)))
             continue
-        numbers = per_line(lines, name, number_values(lines, name, decimal)).cast(pl.Float64)
-        gaps = np.where(numbers.is_null().to_numpy(), np.int32(0), np.int32(-1))
+        numbers = number_values(lines, name, decimal).cast(pl.Float64).to_numpy()
+        is_gap = np.isnan(numbers)
+        gaps = look_up(np.where(is_gap, np.int32(0), np.int32(MISSING)), codes, missing=0)
         columns.append(Coded(gaps, pl.Series([f"{name} is missing"])))
         for edge in edges:
-            sides = (numbers >= edge).cast(pl.Int32).fill_null(-1).to_numpy()
+            sides = look_up(np.where(is_gap, np.int32(MISSING), numbers >= edge), codes)
             shown = repr(edge).removesuffix(".0")
             columns.append(Coded(sides, pl.Series([f"{name}<{shown}", f"{name}>={shown}"])))
-    return as_baskets(columns, len(lines))
+    return as_baskets(columns)

@@ -8,14 +8,16 @@ left, by a lower bound on confidence, and the list is cut where rules stop payin
 
 import math
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, count_rows, take_rows
-from basketry.engine.counting import RowIndex, count_sets, index_rows
+from basketry.engine.columns import Chunk, Ragged, concat_columns, count_rows, take_rows
+from basketry.engine.counting import RowIndex, count_sets, index_rows, list_holders
 from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.set_index import keep_generators
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
@@ -50,6 +52,16 @@ class Examples:
     def of_class(self, code: int) -> Transactions:
         return self.tx.take(self.classes == code)
 
+    def merged(self) -> "Examples":
+        """The same examples, as fewer rows with weights where a class repeats itself."""
+        labels, rows, weights = self.tx.labels, [], []
+        for part in map(self.of_class, range(self.n_classes)):
+            own, counts = merge_if_repetitive(part.baskets, part.weights, len(labels))
+            rows.append(own)
+            weights.append(np.ones(len(own), np.int64) if counts is None else counts)
+        tx = Transactions(concat_columns(rows), labels, concat_columns(weights))
+        return Examples(tx, np.repeat(np.arange(len(rows)), list(map(len, rows))), self.n_classes)
+
 
 class Covering(NamedTuple):
     """Rules in order. The last has no items."""
@@ -68,22 +80,26 @@ def cover(
     resources: Resources,
 ) -> Covering:
     """At most `max_rules` rules, the default among them."""
+    examples = examples.merged()
     finders = [Finder(examples.of_class(code), resources) for code in range(examples.n_classes)]
     queries = [
         (finder, ItemsetQuery(least_count(support, finder.tx.total)))
         for finder, support in zip(finders, supports, strict=True)
     ]
     max_length = max_length or _affordable_length(queries)
-    pools = [_candidates(examples.tx, finder, query, max_length) for finder, query in queries]
+    index = _indexed(examples.tx)
+    pools = [_candidates(index, finder, query, max_length) for finder, query in queries]
     conditions: list[list[int]] = []
-    counts, left = [], examples
-    while len(conditions) < max_rules - 1 and (items := _best(pools, left.class_counts)):
-        holds = _holding(left.tx, items)
-        covered, left = left.take(holds), left.take(~holds)
-        conditions.append(items)
+    counts, left = [], examples.class_counts
+    is_covered = np.zeros(len(examples.classes), np.bool_)
+    while len(conditions) < max_rules - 1 and (items := _best(pools, left)):
+        ((_, holders),) = list_holders(index, items)
+        covered = examples.take(holders.values[~is_covered[holders.values]])
+        is_covered[holders.values] = True
+        conditions.append(items.values.tolist())
         counts.append(covered.class_counts)
-        pools = _without(pools, covered)
-    class_counts = _pruned(np.array([*counts, left.class_counts]))
+        pools, left = _without(pools, covered), left - covered.class_counts
+    class_counts = _pruned(np.array([*counts, left]))
     return Covering([*conditions[: len(class_counts) - 1], []], class_counts, max_length)
 
 
@@ -98,32 +114,33 @@ def _affordable_length(queries: list[tuple[Finder, ItemsetQuery]]) -> int:
     return _LONGEST
 
 
-def _candidates(tx: Transactions, finder: Finder, query: ItemsetQuery, max_length: int) -> Chunk:
+def _candidates(index: RowIndex, finder: Finder, query: ItemsetQuery, max_length: int) -> Chunk:
     """One class's frequent sets, less those with an item that excludes no row of any class.
 
     `count` is in all rows and `right` in those of the class.
     """
     found = finder.sets(replace(query, max_length=max_length))
-    sets = gather_sets(found, len(tx.labels), finder.resources)
-    everywhere = count_sets(_indexed(tx), sets["items"])
-    return keep_generators({**sets, "count": everywhere, "right": sets["count"]}, tx.total)
+    sets = gather_sets(found, len(finder.tx.labels), finder.resources)
+    everywhere = count_sets(index, sets["items"])
+    total = int(index.weights.sum())
+    return keep_generators({**sets, "count": everywhere, "right": sets["count"]}, total)
 
 
 def _indexed(tx: Transactions) -> RowIndex:
     return index_rows(tx.baskets, tx.weights, len(tx.labels))
 
 
-def _best(pools: list[Chunk], class_counts: Ints) -> list[int]:
-    """The items of the surest rule that does better than its class's share; the shortest such."""
-    best: tuple[float, int, list[int]] = (0.0, 0, [])
+def _best(pools: list[Chunk], class_counts: Ints) -> Ragged | None:
+    """The left side of the surest rule that beats its class's share; the shortest such."""
+    leaders = []
     for pool, share in zip(pools, class_counts / max(class_counts.sum(), 1), strict=True):
         bounds = _lower_bounds(pool["right"], np.maximum(pool["count"], 1), share)
         if (highest := bounds.max(initial=0)) > 0:
             tied = pool["items"][np.flatnonzero(bounds == highest)]
             shortest = int(tied.lengths.argmin())
-            items = tied[shortest : shortest + 1].values.tolist()
-            best = max(best, (highest, -len(items), items))
-    return best[2]
+            side = tied[shortest : shortest + 1]
+            leaders.append(((highest, -len(side.values), side.values.tolist()), side))
+    return max(leaders, key=itemgetter(0))[1] if leaders else None
 
 
 def _lower_bounds(right: Ints, covered: Ints, share: float) -> Floats:
@@ -133,12 +150,6 @@ def _lower_bounds(right: Ints, covered: Ints, share: float) -> Floats:
     return np.where(
         confidence > share, (right + _CAUTION**2 / 2 - margin) / (covered + _CAUTION**2), 0
     )
-
-
-def _holding(tx: Transactions, items: list[int]) -> Ints:
-    is_wanted = np.zeros(len(tx.labels), np.bool_)
-    is_wanted[items] = True
-    return np.asarray(tx.baskets.keep_values(is_wanted[tx.baskets.values]).lengths == len(items))
 
 
 def _without(pools: list[Chunk], covered: Examples) -> list[Chunk]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basketry.data.encoding import MISSING, look_up
 from basketry.engine.spans import Ints
 from basketry.results.measures import Floats
 
@@ -22,12 +23,15 @@ class _Tally(NamedTuple):
     counts: Ints
 
 
-def supervised_cuts(values: Floats, classes: Ints, most: int) -> list[float]:
-    """Up to `most` rising cuts. The best one is always made: it may matter with other columns."""
-    known = ~np.isnan(values)
-    distinct, places = np.unique(values[known], return_inverse=True)
+def supervised_cuts(values: Floats, codes: Ints, classes: Ints, most: int) -> list[float]:
+    """Up to `most` rising cuts. The best one is always made: it may matter with other columns.
+
+    Each row has a class, and a code: its place in `values`, or MISSING. NaN is a gap too.
+    """
+    distinct, places = np.unique(values, return_inverse=True)
+    places = look_up(np.where(np.isnan(values), MISSING, places), codes)
     n_classes = int(classes.max()) + 1
-    pairs, counts = np.unique(places * n_classes + classes[known], return_counts=True)
+    pairs, counts = np.unique((places * n_classes + classes)[places != MISSING], return_counts=True)
     own_classes = (pairs % n_classes).astype(np.min_scalar_type(n_classes))
     tally = _Tally(distinct[pairs // n_classes], own_classes, counts)
     waiting = _best_cut(tally, 0, len(pairs), must_pay=False)

@@ -17,7 +17,7 @@ from basketry.data.model import Transactions
 from basketry.data.options import listed
 from basketry.data.tables import Lines
 from basketry.engine.columns import Ragged, code_type
-from basketry.engine.counting import SetCounting, index_rows
+from basketry.engine.counting import index_rows, list_holders
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
@@ -98,10 +98,8 @@ class DecisionList:
         labels, conditions = self.rules.labels, self.rules.chunk["lhs"][:-1]
         codes = positions_in(rows.labels, labels)[rows.baskets.values]
         known = Ragged(rows.baskets.offsets, codes).keep_values(codes != MISSING)
-        search = SetCounting.of(index_rows(known, None, len(labels)), conditions, list_rows=True)
         first = np.full(len(known), len(conditions))
-        while search.remaining:
-            start, met = search.first, search.advance()["rows"]
+        for start, met in list_holders(index_rows(known, None, len(labels)), conditions):
             np.minimum.at(first, met.values, start + met.owners())
         return first
 

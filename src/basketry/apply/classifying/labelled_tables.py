@@ -44,10 +44,9 @@ def learn_from_table(
     ranks, classes = order_labels(as_labels(cells.values).cast(pl.String))
     rows = _tokens(lines, names[0]) if tokens else Records(lines, names, options.decimal)
     model = DecisionList.learn(rows, ranks[cells.codes], classes.to_list(), **settings)
-    skipped = np.count_nonzero(~has_class)
-    notes = model.rules.notes + (f"{skipped:,} rows have no class, and were left out.",) * bool(
-        skipped
-    )
+    notes = model.rules.notes
+    if skipped := np.count_nonzero(~has_class):
+        notes += (f"{skipped:,} rows have no class, and were left out.",)
     origin = {"target": target, "tokens": names[0] if tokens else None}
     return replace(model, rules=replace(model.rules, notes=notes), source=origin)
 

@@ -7,12 +7,20 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from basketry.apply.contrasting.differences import Customers, Surplus, basket_p
+from basketry.apply.contrasting.differences import basket_p, customer_p, customers_of, joint_terms
 from basketry.data.encoding import Coded, order_labels, positions_in
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, Ragged, code_type, concat_chunks, take_rows
-from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_rows
+from basketry.engine.columns import (
+    Chunk,
+    Ragged,
+    code_type,
+    concat_chunks,
+    concat_columns,
+    take_rows,
+)
+from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_rows, list_holders
 from basketry.engine.spans import Ints
+from basketry.engine.surpluses import Surplus, surpluses
 from basketry.mining.resources import Resources
 from basketry.results.contrasts import Contrasts
 from basketry.results.measures import Floats, ratio
@@ -61,16 +69,17 @@ class Comparison:
         p = np.array(tests["p_value"])
         for segment in np.unique(tests["segment"]) if self.tx.customers is not None else ():
             own = np.flatnonzero(tests["segment"] == segment)
-            by_customer = map(Surplus.p_values, self._surpluses(segment, tests["items"][own]))
+            by_customer = map(customer_p, self._surpluses(segment, tests["items"][own]))
             p[own] = np.maximum(p[own], np.concatenate(list(by_customer)))
         return p
 
     def _surpluses(self, segment: int, sets: Ragged) -> Iterator[Surplus]:
-        customers = Customers.of(self.tx, self.segments.codes == segment)
-        everyone = np.arange(len(self.tx.baskets))
+        customers = customers_of(self.tx, self.segments.codes == segment)
+        size = len(self.tx.baskets)
+        everyone = Ragged(np.array([0, size]), np.arange(size, dtype=np.int32))
         search = SetCounting.of(self._index, sets, list_rows=True)
         for listing in self.resources.run(search, "Testing by customer"):
-            yield customers.surplus(listing["rows"], everyone)
+            yield surpluses(customers, listing["rows"], everyone)
 
     @property
     def divides_customers(self) -> bool:
@@ -90,7 +99,7 @@ class Comparison:
         items, segments = sets["items"], range(len(self._sizes))
         terms = np.array(
             [
-                np.concatenate([np.empty(0), *map(Surplus.joint_terms, self._surpluses(at, items))])
+                np.concatenate([np.empty(0), *map(joint_terms, self._surpluses(at, items))])
                 for at in segments
             ]
         )
@@ -118,17 +127,20 @@ class Comparison:
             p = basket_p(each["count"], each["everywhere"], size, total, each["rising"])
             adds[owners[p > level]] = False
             if self.tx.customers is not None:
-                customers = Customers.of(self.tx, self.segments.codes == segment)
-                for at in np.flatnonzero(adds[owners]).tolist():
-                    adds[owners[at]] &= self._p_given(customers, each["items"], others, at) <= level
+                left = np.flatnonzero(adds[owners])
+                p = self._p_given(segment, each["items"][left], others[left])
+                adds[owners[left][p > level]] = False
         return adds
 
-    def _p_given(self, customers: Customers, sets: Ragged, others: Ragged, at: int) -> float:
-        rows, among = (
-            SetCounting.of(self._index, one[at : at + 1], list_rows=True).advance()["rows"]
-            for one in (sets, others)
-        )
-        return float(customers.surplus(rows, among.values).p_values()[0])
+    def _p_given(self, segment: int, sets: Ragged, subsets: Ragged) -> Floats:
+        """The p-value by customer of each set, among the baskets of its subset."""
+        customers = customers_of(self.tx, self.segments.codes == segment)
+        p = np.empty(len(sets))
+        for first, among in list_holders(self._index, subsets):
+            some = slice(first, first + len(among))
+            rows = concat_columns([part for _, part in list_holders(self._index, sets[some])])
+            p[some] = customer_p(surpluses(customers, rows, among))
+        return p
 
     def result(self, tests: Chunk) -> Contrasts:
         """Segments are shown like items, so their names join the labels."""

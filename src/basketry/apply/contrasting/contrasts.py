@@ -76,10 +76,8 @@ def contrast(
         "progress": progress,
     }
     resources = Resources.of(**running)
-    significance, correction = (
-        fraction("significance", significance),
-        one_of("correction", correction, CORRECTIONS),
-    )
+    significance = fraction("significance", significance)
+    correction = one_of("correction", correction, CORRECTIONS)
     tx, segments, notes = _assigned(*segmented(data, by, checked_reading(reading)))
     if (threshold := count_threshold(min_support, min_count, tx.total)) is None:
         threshold = max(least_count(_USUAL_SUPPORT, tx.total), _FEWEST_BASKETS)
@@ -115,11 +113,8 @@ def _assigned(tx: Transactions, segments: Coded) -> tuple[Transactions, Coded, l
             f"{len(names):,}: {listed(names, 3) or 'it is empty'}. Cut a number with bins=."
         )
     left_out = tx.total - part.total
-    return (
-        part,
-        segments,
-        [f"{left_out:,} baskets have no segment, and are left out."] * bool(left_out),
-    )
+    notes = [f"{left_out:,} baskets have no segment, and are left out."] if left_out else []
+    return part, segments, notes
 
 
 def _findings(

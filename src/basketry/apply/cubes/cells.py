@@ -192,7 +192,7 @@ def _distinct_rows(lines: Lines, names: list[str], options: Options) -> tuple[Tr
         groups["index"].list.len().to_numpy(), groups["index"].explode().to_numpy()
     )
     first = members.values[members.offsets[:-1]]
-    tx = as_baskets([Coded(column.codes[first], column.values) for column in columns], len(first))
+    tx = as_baskets([Coded(column.codes[first], column.values) for column in columns])
     facts = pl.concat(map(_label_facts, names, columns))
     attributes = facts[positions_in(tx.labels, facts["label"])].drop("label")
     return replace(tx, weights=members.lengths, attributes=attributes), members

@@ -19,6 +19,7 @@ from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.spans import Ints
 from basketry.engine.voting import NOTHING, Ballot, Ranking, rank_items
 from basketry.errors import BasketryError, TooManyPatterns
+from basketry.garbage import collector_paused
 from basketry.mining.resources import Resources, size_text
 from basketry.query.thresholds import count_threshold
 from basketry.results.patterns import Patterns
@@ -90,16 +91,17 @@ class Recommender:
 
         Unknown items are ignored. Where the rules give fewer than `k`, popular items follow.
         """
-        ranking, shape = self._ranked(baskets, k)
+        ranking, shape = self._ranked(baskets, k, with_reasons=False)
         best = ranking.items.reshape(shape)
-        lists: list[list[Any]] = self._fitted.labels[best].tolist()
+        with collector_paused():
+            lists: list[list[Any]] = self._fitted.labels[best].tolist()
         for row in np.flatnonzero(best[:, -1] == NOTHING):
             del lists[row][np.count_nonzero(best[row] != NOTHING) :]
         return lists
 
     def explain(self, baskets: Any, k: int = 5) -> Recommendations:
         """The same recommendations, a row for each, with its score and its strongest rule."""
-        ranking, (_, k) = self._ranked(baskets, k)
+        ranking, (_, k) = self._ranked(baskets, k, with_reasons=True)
         rules, places = self.rules, np.flatnonzero(ranking.items != NOTHING)
         items, reasons = ranking.items[places], ranking.reasons[places]
         by_rule, item_counts = reasons != NOTHING, self._fitted.item_counts[items]
@@ -155,20 +157,20 @@ class Recommender:
             raise BasketryError("This Recommender is not fitted. Call .fit(transactions) first.")
         return self._model
 
-    def _ranked(self, source: Any, k: int) -> tuple[Ranking, tuple[int, int]]:
+    def _ranked(self, source: Any, k: int, with_reasons: bool) -> tuple[Ranking, tuple[int, int]]:
         model = self._fitted
         k = min(whole_number("k", k), len(model.labels))
         baskets = model.encode(source)
-        return self._rank(model.ballot, baskets, k), (len(baskets), k)
+        return self._rank(model.ballot, baskets, k, with_reasons), (len(baskets), k)
 
-    def _rank(self, ballot: Ballot, baskets: Ragged, k: int) -> Ranking:
+    def _rank(self, ballot: Ballot, baskets: Ragged, k: int, with_reasons: bool = False) -> Ranking:
         k, limit = min(k, len(ballot.places)), self._resources.memory_limit
         if len(baskets) * k * _BYTES_PER_RECOMMENDATION > limit:
             raise TooManyPatterns(
                 f"{k:,} items for each of {len(baskets):,} baskets is more than memory_limit "
                 f"({size_text(limit)}) allows. Lower k, or pass the baskets in parts."
             )
-        return rank_items(ballot, baskets, k)
+        return rank_items(ballot, baskets, k, with_reasons=with_reasons)
 
 
 class _Model:
