@@ -1,7 +1,16 @@
 """`basketry pairs`."""
 
 import basketry as bk
-from basketry.cli.options import Explain, Limits, Output, Reading, Running, Source, given, read
+from basketry.cli.options import (
+    Explain,
+    Limits,
+    Output,
+    Reading,
+    RunningWithDisk,
+    Source,
+    given,
+    read,
+)
 from basketry.cli.output import checked, deliver
 
 
@@ -14,7 +23,7 @@ def pairs(
     limits: Limits | None = None,
     reading: Reading | None = None,
     output: Output | None = None,
-    running: Running | None = None,
+    running: RunningWithDisk | None = None,
 ) -> None:
     """Find two sets of items that are each frequent, and together meet a condition.
 

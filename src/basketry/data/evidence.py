@@ -24,18 +24,18 @@ class Evidence:
         self._tx = Transactions(tx.baskets, tx.labels, tx.weights)
 
     @cached_property
-    def _index(self) -> RowIndex:
+    def index(self) -> RowIndex:
         return index_rows(self._tx.baskets, self._tx.weights, len(self._tx.labels))
 
     def counts(self, sets: Ragged) -> Ints:
         """The count of each set. Every basket holds the empty one."""
         if _are_single(sets):
             return np.asarray(self._tx.counts.take(sets.values))
-        return count_sets(self._index, sets)
+        return count_sets(self.index, sets)
 
     def rows(self, sets: Ragged) -> Iterator[Ragged]:
         """The positions of the baskets that hold each set, for some sets at a time."""
-        search = SetCounting.of(self._index, sets, list_rows=True)
+        search = SetCounting.of(self.index, sets, list_rows=True)
         while search.remaining:
             yield search.advance()["rows"]
 

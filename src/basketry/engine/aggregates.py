@@ -31,7 +31,7 @@ class _Lists(NamedTuple):
 
 
 def fold_lists(fold: Fold, values: Ints, parts: Sequence[Ragged]) -> Ints:
-    """One int64 for each row. A row's list, never empty, is made of one or two parts."""
+    """One int64 for each row. A row's list has one or two parts. An empty one has no extremes."""
     first, *others = (_Lists(part.offsets, part.values) for part in parts)
     second = others[0] if others else None
     folded = np.empty(len(parts[0]), np.int64)

@@ -1,12 +1,16 @@
 """Runs a classical method."""
 
 from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
+
+import numpy as np
 
 from basketry.algorithms.methods import Method
 from basketry.algorithms.rows import InMemory, Source
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk
+from basketry.engine.columns import Chunk, take_rows
+from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
 from basketry.query.planning import SetPlan
@@ -16,24 +20,24 @@ def find_with(
     method: Method,
     tx: Transactions,
     resources: Resources,
-    *,
-    min_count: int,
-    kind: str,
-    lengths: tuple[int, int | None],
-    plan: SetPlan | None = None,
+    query: ItemsetQuery,
+    plan: SetPlan | None,
 ) -> Generator[Chunk]:
     """The chunks that the default search would give, in the method's own order."""
     search = method.search(
         _source_for(method, tx, resources),
-        min_count=min_count,
-        kind=kind,
-        lengths=lengths,
+        min_count=query.threshold,
+        kind=query.kind,
+        lengths=(query.min_length, query.max_length),
         memory_limit=resources.memory_limit,
         allowed=None if plan is None else plan.candidates,
         bounds=None if plan is None else plan.bounds,
     )
     # On the caller's thread, Ctrl-C also acts between the NumPy calls within a step.
-    return replace(resources, threads=1).run(search, f"Mining with {method.name}")
+    with closing(replace(resources, threads=1).run(search, f"Mining with {method.name}")) as chunks:
+        for chunk in chunks:
+            is_wanted = chunk["count"] >= query.floor
+            yield chunk if is_wanted.all() else take_rows(chunk, np.flatnonzero(is_wanted))
 
 
 def _source_for(method: Method, tx: Transactions, resources: Resources) -> Source:

@@ -6,7 +6,7 @@ from basketry.arguments import one_of
 from basketry.errors import BasketryError
 from basketry.mining.itemsets.verbs import itemsets
 from basketry.mining.pairs import pairs
-from basketry.mining.rules.selection import Selection
+from basketry.mining.rules.selection import RuleSelection
 from basketry.mining.rules.verbs import rules
 from basketry.mining.streams import Stream, Verb
 from basketry.query.conditions import SIDES
@@ -16,7 +16,7 @@ from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules
 
 _VERBS: dict[str, Verb[..., Any]] = {"itemsets": itemsets, "rules": rules, "pairs": pairs}
-_ONLY_RULES = {"min_confidence", "max_rhs", "template", *Selection.__annotations__} - {"top"}
+_ONLY_RULES = {"min_confidence", "max_rhs", "template", *RuleSelection.__annotations__} - {"top"}
 
 
 def explain(data: Any, *, of: str | None = None, **options: Any) -> Explanation:

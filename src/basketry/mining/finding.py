@@ -5,10 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, count_rows, take_rows
+from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.itemsets.search import ItemsetQuery, ItemsetSearch, Projection, sets_in_tally
 from basketry.mining.generators import judged_by_each_other, judged_in_data
 from basketry.mining.resources import Resources
@@ -59,7 +57,9 @@ class Finder:
     def sets(self, query: ItemsetQuery, within: Projection | None = None) -> Generator[Chunk]:
         """The chunks of `items` and `count`, in a part of the data if `within` is given."""
         if self.method is not None:
-            return self._classical(self.method, query)
+            from basketry.mining.classical import find_with
+
+            return find_with(self.method, self.tx, self.resources, query, self.plan)
         projection = within or self.projection()
         if query.kind != "generators":
             return self._run(projection, query)
@@ -91,27 +91,6 @@ class Finder:
                 self.tx, projection, query, resources.memory_limit, show
             )
             yield from search_each(parts, query, resources, tally)
-
-    def _classical(self, method: "Method", query: ItemsetQuery) -> Generator[Chunk]:
-        from basketry.mining.classical import find_with
-
-        chunks = find_with(
-            method,
-            self.tx,
-            self.resources,
-            min_count=query.threshold,
-            kind=query.kind,
-            lengths=(query.min_length, query.max_length),
-            plan=self.plan,
-        )
-        with closing(chunks):
-            for chunk in chunks:
-                too_rare = query.floor > query.threshold
-                yield (
-                    take_rows(chunk, np.flatnonzero(chunk["count"] >= query.floor))
-                    if too_rare
-                    else chunk
-                )
 
 
 def count_up_to(

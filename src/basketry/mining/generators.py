@@ -4,22 +4,28 @@ A set is a generator if it has a lower count than itself without any one item. T
 see all of those subsets, as they lie in other branches.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, Ragged, no_sets, slices_of, take_rows
-from basketry.engine.gathering import Gathered
+from basketry.engine.columns import Chunk, Ragged, no_sets, take_rows
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.set_index import BYTES_PER_SET, keep_generators
+from basketry.mining.gathering import gather
 from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources
 
 # Beyond this, candidates are judged as they come, so that a stream runs in constant memory.
 _MOST_BYTES = 512 << 20
+_MOST_CODES = 1 << 20
+_FIRST_SETS = 256
+
+
+class _NoRoomError(Exception):
+    """The candidates are too many to hold."""
 
 
 def judged_by_each_other(
@@ -31,17 +37,15 @@ def judged_by_each_other(
 ) -> Generator[Chunk]:
     """The quick way, for candidates that include all shorter generators and fit in memory."""
     limit = min(resources.memory_limit // 2, _MOST_BYTES)
-    gathered = Gathered(no_sets(len(tx.labels)), limit)
-    with closing(candidates):
-        for chunk in candidates:
-            gathered.add(chunk)
-            if gathered.nbytes + gathered.n_rows * BYTES_PER_SET > limit:
-                break
-        else:
-            found = keep_generators(gathered.finish(), tx.total)
-            yield take_rows(found, np.flatnonzero(found["items"].lengths >= min_length))
-            return
-    del gathered
+    try:
+        found = gather(candidates, no_sets(len(tx.labels)), limit, _NoRoomError, BYTES_PER_SET)
+    except _NoRoomError:
+        pass
+    else:
+        found = keep_generators(found, tx.total)
+        yield take_rows(found, np.flatnonzero(found["items"].lengths >= min_length))
+        return
+    # Only here, with the error gone, is the memory of the gathered sets free.
     yield from otherwise
 
 
@@ -51,15 +55,23 @@ def judged_in_data(
     """The way that needs no other set: count each candidate's subsets in the baskets."""
     count = set_counter(tx, replace(resources, progress=False))
     with closing(candidates):
-        for found in candidates:
-            # The search runs ahead, so a rising floor may have passed much of what it found.
-            chunk = take_rows(found, np.flatnonzero(found["count"] >= query.floor))
-            longest = int(chunk["items"].lengths.max(initial=1))
-            for first, stop in slices_of(chunk["items"], (1 << 20) // longest + 1):
-                part = take_rows(chunk, slice(first, stop))
+        for chunk in candidates:
+            for part in _wanted_parts(chunk, query):
                 counts = count(_without_each_item(part["items"]))
                 least = np.minimum.reduceat(counts, part["items"].offsets[:-1])
                 yield take_rows(part, np.flatnonzero(least > part["count"]))
+
+
+def _wanted_parts(chunk: Chunk, query: ItemsetQuery) -> Iterator[Chunk]:
+    """Under a rising floor a few of the commonest go first, since they rule out most others."""
+    counts = chunk["count"]
+    size = most = _MOST_CODES // int(chunk["items"].lengths.max(initial=1)) ** 2 + 1
+    rows = np.flatnonzero((counts >= query.floor) & (counts <= query.ceiling))
+    if query.floor_rises:
+        rows, size = rows[np.argsort(-counts[rows], kind="stable")], min(_FIRST_SETS, most)
+    while len(rows):
+        yield take_rows(chunk, rows[:size])
+        rows, size = rows[size:][counts[rows[size:]] >= query.floor], min(4 * size, most)
 
 
 def _without_each_item(sets: Ragged) -> Ragged:

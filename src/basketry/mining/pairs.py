@@ -11,13 +11,14 @@ from basketry.arguments import length_range
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.engine.aggregates import fold_lists
-from basketry.engine.columns import Chunk, concat_chunks, count_bytes, no_lists
+from basketry.engine.columns import Chunk, no_lists
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.joining import PairSearch
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder
+from basketry.mining.gathering import gather
 from basketry.mining.resources import Resources, size_text
 from basketry.mining.streams import Stream, Verb
 from basketry.query.conditions import SIDES
@@ -25,9 +26,10 @@ from basketry.query.planning import Demand, SetPlan, select_items
 from basketry.query.sides import plan_side
 from basketry.query.thresholds import count_threshold
 from basketry.results.pairs import Pairs
+from basketry.results.replacing import FilePath
 
 # Each side's sets are joined into one array, and sorted by keys about as large.
-_SHARE_PER_SIDE = 1 / 8
+_SIDES_PER_LIMIT = 8
 
 
 @Verb
@@ -41,6 +43,8 @@ def pairs(
     max_length: int | None = None,
     threads: int | None = None,
     memory_limit: int | str | None = None,
+    projection: str = "auto",
+    scratch: FilePath | None = None,
     progress: bool | None = None,
 ) -> Stream[Pairs]:
     """Find all pairs of itemsets `lhs` and `rhs` that are each frequent and meet a condition.
@@ -55,7 +59,9 @@ def pairs(
         min_length: The fewest items on each side.
         max_length: The most items on each side.
         threads: How many threads to use; all CPUs unless given.
-        memory_limit: Bytes, or a size such as "2GB".
+        memory_limit: Bytes, or a size such as "2GB". A file that needs more is mined from disk.
+        projection: "parallel" or "partition" to mine from disk in that way, whatever the size.
+        scratch: The folder for scratch files; the system's temporary folder unless given.
         progress: Whether to show a bar during long work; by default, in a terminal or notebook.
 
     >>> import basketry as bk
@@ -63,15 +69,17 @@ def pairs(
     >>> bk.pairs(tx, min_count=1, where="lhs.price < rhs.price").to_polars().rows()
     [(['tea'], ['pot'], 1, 1)]
     """
-    resources = Resources.of(threads, memory_limit, progress)
+    resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     shortest, longest = length_range(min_length, max_length)
-    tx = transactions(data)
+    tx = resources.admitted(transactions(data))
     threshold = count_threshold(min_support, min_count, tx.total)
     if threshold is None:
         raise BasketryError("pairs needs min_support or min_count, which each side must reach.")
     settings = {"min_count": threshold, "min_length": shortest if shortest > 1 else None}
     settings |= {"max_length": longest}
-    empty = Pairs(_no_sets("lhs", tx) | _no_sets("rhs", tx), tx.labels, tx.total, settings, data=tx)
+    no_rows = _no_sets("lhs", tx) | _no_sets("rhs", tx)
+    notes = Finder(tx, resources).notes(ItemsetQuery(threshold))
+    empty = Pairs(no_rows, tx.labels, tx.total, settings, notes, data=tx)
     constraint = Constraint.of(where, empty, tx, threshold)
     for side in SIDES:
         constraint.limit_length(side, longest)
@@ -116,23 +124,25 @@ class _Join:
         yield from self.resources.run(search, "Pairing itemsets")
 
     def _sets_for(self, side: str) -> Chunk:
-        plan, constraint, limit = self.plans[side], self.constraint, self.resources.memory_limit
+        limit = self.resources.memory_limit
+
+        def refusal(n_sets: int) -> TooManyPatterns:
+            return TooManyPatterns(
+                f"There are at least {n_sets:,} itemsets for {side}, which is more than "
+                f"memory_limit ({size_text(limit)}) allows. Raise min_support or min_count, set "
+                f"max_length, or limit {side} in the where."
+            )
+
+        return gather(self._side(side), _no_sets(side, self.tx), limit // _SIDES_PER_LIMIT, refusal)
+
+    def _side(self, side: str) -> Generator[Chunk]:
+        plan, constraint = self.plans[side], self.constraint
         shortest = max(self.min_length, plan.min_length)
         query = ItemsetQuery(constraint.least_count, "all", shortest, plan.max_length)
         own = [part for part in constraint.parts if part.part.sides == {side}]
-        chunks, size = [_no_sets(side, self.tx)], 0
         with closing(Finder(self.tx, self.resources, plan).sets(query)) as found:
             for sets in found:
-                chunk = {side: sets["items"], f"{side}_count": sets["count"]}
-                chunks.append(constraint.meeting(own, chunk))
-                size += count_bytes(chunks[-1])
-                if size > _SHARE_PER_SIDE * limit:
-                    raise TooManyPatterns(
-                        f"The itemsets for {side} take more than memory_limit ({size_text(limit)}) "
-                        f"allows. Raise min_support or min_count, set max_length, or limit {side} "
-                        "in the where."
-                    )
-        return concat_chunks(chunks)
+                yield constraint.meeting(own, {side: sets["items"], f"{side}_count": sets["count"]})
 
     def _inequalities(self, sets: Chunk) -> Iterator[tuple[Ints, Ints]]:
         """For each inequality that all pairs must meet: what lhs needs, and what rhs offers."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged
 from basketry.engine.counting import RowIndex, SetCounting, index_rows
@@ -17,8 +18,7 @@ def set_counter(tx: Transactions, resources: Resources) -> Callable[[Ragged], In
     """A function that gives the count of each set. On disk, each call is one scan."""
     source = resources.disk.sources.get(tx)
     if source is None:
-        whole = index_rows(tx.baskets, tx.weights, len(tx.labels))
-        return lambda sets: _counts(whole, sets, resources)
+        return lambda sets: _counts(evidence_in(tx).index, sets, resources)
 
     def scanned(sets: Ragged) -> Ints:
         counts, quiet = np.zeros(len(sets), np.int64), replace(resources, progress=False)

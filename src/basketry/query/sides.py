@@ -21,7 +21,7 @@ _MOST_SUMS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class RulePlan:
+class SplitPlan:
     itemsets: SetPlan
     """For both sides together."""
 
@@ -32,7 +32,7 @@ class RulePlan:
 
 def plan_rules(
     selection: Selection, plans: Sequence[PartPlan], demands: Sequence[Demand]
-) -> RulePlan:
+) -> SplitPlan:
     demands = select_items(selection, demands)
     if _reserve_items(selection, demands):
         demands = select_items(selection, demands)
@@ -56,7 +56,7 @@ def plan_rules(
     implied += _least_length(demands, selection)
     most = 0 if selection.is_empty else min(longest[WHOLE], longest["lhs"] + longest["rhs"])
     itemsets = plan_sets(Selection({WHOLE: allowed[WHOLE]}, {WHOLE: most}), implied)
-    return RulePlan(itemsets, allowed["lhs"], allowed["rhs"], max(longest["rhs"], 1))
+    return SplitPlan(itemsets, allowed["lhs"], allowed["rhs"], max(longest["rhs"], 1))
 
 
 def _reserve_items(selection: Selection, demands: Sequence[Demand]) -> bool:

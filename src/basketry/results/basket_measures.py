@@ -9,6 +9,7 @@ import numpy as np
 
 from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
+from basketry.engine.aggregates import Fold, fold_lists
 from basketry.engine.columns import Chunk, Ragged
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -68,15 +69,14 @@ def _buyers(chunk: Chunk, tx: Transactions, *, anonymous: bool) -> Ints:
             "The measure customers needs to know whose each basket is. "
             "Name that column with customer= when you read the data."
         )
-    found = [np.empty(0, np.int64)]
+    weights = 1 if tx.weights is None else tx.weights
+    known = np.where(weights, tx.customers, -1).astype(np.int64)
+    unknown = np.where(tx.customers < 0, weights, 0)
+    found, adds_unknown = [np.empty(0, np.int64)], anonymous and unknown.any()
     for rows in evidence_in(tx).rows(all_items(chunk)):
-        patterns, who = rows.owners(), tx.customers[rows.values]
-        weights = np.ones(len(who), np.int64) if tx.weights is None else tx.weights[rows.values]
-        visits = np.sort((patterns << 32 | who)[(who >= 0) & (weights > 0)])
-        firsts = visits[np.diff(visits, prepend=-1) != 0]
-        found.append(np.bincount(firsts >> 32, minlength=len(rows)))
-        if anonymous:
-            np.add.at(found[-1], patterns[who < 0], weights[who < 0])
+        found.append(fold_lists(Fold.DISTINCT, known, [rows]))
+        if adds_unknown:
+            found[-1] += fold_lists(Fold.SUM, unknown, [rows])
     return np.concatenate(found)
 
 

@@ -22,7 +22,8 @@ from basketry.engine.columns import (
 )
 from basketry.engine.locating import stored_rows
 from basketry.engine.set_index import index_sets
-from basketry.mining.rules.splitting import Family, RuleQuery, find_rules, gather_sets
+from basketry.mining.gathering import gather_sets
+from basketry.mining.rules.splitting import Family, RuleQuery, find_rules
 from basketry.spark.parcels import NOBODY, Parcel, received, sent
 from basketry.spark.searching import ClusterSearch
 

@@ -21,8 +21,8 @@ from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.set_index import keep_generators
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
+from basketry.mining.gathering import gather_sets
 from basketry.mining.resources import Resources
-from basketry.mining.rules.splitting import gather_sets
 from basketry.query.thresholds import least_count
 from basketry.results.measures import Floats
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.engine.columns import Chunk, Ragged, count_rows, slices_of, take_rows
+from basketry.engine.columns import Chunk, Ragged, slices_of, take_rows
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.engine.set_families import greatest_superset_counts, have_stored_image
 from basketry.engine.set_index import SetIndex, index_sets
 from basketry.engine.spans import Ints
-from basketry.mining.finding import Finder
+from basketry.mining.finding import Finder, count_up_to
+from basketry.mining.gathering import gather_sets
 from basketry.mining.generators import judged_in_data
-from basketry.mining.rules.splitting import gather_sets
 
 
 class ParentSets(NamedTuple):
@@ -54,7 +54,7 @@ class LevelFinder(Finder):
 
     def count(self, query: ItemsetQuery, enough: int | None = None) -> int:
         if self.above or query.kind in ("closed", "maximal"):
-            return sum(map(count_rows, self.sets(query)))
+            return count_up_to(self.sets(query), enough)
         return super().count(query, enough)
 
     def judges_afterwards(self, kind: str) -> bool:

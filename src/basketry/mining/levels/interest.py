@@ -1,20 +1,21 @@
 """`min_interest`: keeps the rules that say more than their ancestors do."""
 
 from collections.abc import Generator
-from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from basketry.engine.aggregates import Fold, fold_lists
 from basketry.engine.columns import Chunk, Ragged, count_rows, slices_of, take_rows
 from basketry.engine.expectations import Forest, Verdicts, judge_rules
-from basketry.engine.gathering import Gathered
 from basketry.engine.set_index import ABSENT
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
-from basketry.mining.levels.scope import Scope
+from basketry.mining.gathering import gather
+from basketry.mining.levels.scope import LEVEL, Scope
 from basketry.mining.resources import Resources, size_text
+from basketry.mining.rules.splitting import no_rule_rows
 from basketry.results.rules import Rules
 
 _MEASURES = ("interest", "expected_support", "expected_confidence")
@@ -30,7 +31,10 @@ class Interest:
 
     def kept(self, chunks: Generator[Chunk], resources: Resources) -> Generator[Chunk]:
         """Of all rules within the thresholds, those to keep, with their expectations."""
-        if (rules := _all_of(chunks, resources.memory_limit)) is None:
+        tx, limit = self.scope.tx, resources.memory_limit
+        no_rows = no_rule_rows(len(tx.labels), tx.total) | {LEVEL: np.empty(0, np.int8)}
+        rules = gather(chunks, no_rows, limit // _COPIES, partial(_too_many, limit))
+        if not count_rows(rules):
             return
         n_ancestors = self.scope.taxonomy.ancestors.lengths
         depths = fold_lists(Fold.SUM, n_ancestors, [rules["lhs"], rules["rhs"]])
@@ -74,17 +78,9 @@ def _lists_at(lists: Ragged, rows: Ints) -> Ragged:
     return Ragged(present.offsets[np.append(0, np.cumsum(rows != ABSENT))], present.values)
 
 
-def _all_of(chunks: Generator[Chunk], memory_limit: int) -> Chunk | None:
-    gathered = None
-    with closing(chunks):
-        for chunk in filter(count_rows, chunks):
-            gathered = gathered or Gathered(take_rows(chunk, slice(0)), memory_limit // _COPIES)
-            gathered.add(chunk)
-            if _COPIES * gathered.nbytes > memory_limit:
-                raise TooManyPatterns(
-                    f"min_interest compares at least {gathered.n_rows:,} rules with each other, "
-                    f"which is more than memory_limit ({size_text(memory_limit)}) allows. Raise "
-                    "min_support, min_count or min_confidence, set max_length (2 or 3 is usual), "
-                    "or raise memory_limit."
-                )
-    return None if gathered is None else gathered.finish()
+def _too_many(memory_limit: int, n_rules: int) -> TooManyPatterns:
+    return TooManyPatterns(
+        f"min_interest compares at least {n_rules:,} rules with each other, which is more than "
+        f"memory_limit ({size_text(memory_limit)}) allows. Raise min_support, min_count or "
+        "min_confidence, set max_length (2 or 3 is usual), or raise memory_limit."
+    )

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from basketry.algorithms.methods import Method
-from basketry.engine.columns import Chunk, count_rows, no_sets
+from basketry.engine.columns import Chunk, no_sets
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.mining.advice import threshold_that_fits
 from basketry.mining.constraining import Constraint
+from basketry.mining.finding import count_up_to
 from basketry.mining.itemsets.top import TopItemsets
 from basketry.mining.levels.scope import Scope, Stage
 from basketry.mining.resources import Resources
@@ -76,7 +77,7 @@ class LevelRequest:
 
     def count(self, enough: int | None = None) -> int:
         if not self.is_decided:
-            return sum(map(count_rows, self.chunks()))
+            return count_up_to(self.chunks(), enough)
         return sum(stage.finder.count(own, enough) for stage, own in self._searches(self.query))
 
     def threshold_for(self, top: int, method: Method | None) -> int:
@@ -86,7 +87,7 @@ class LevelRequest:
         every_set = replace(self, constraint=None, plan=None).top()
         n_sets, every = top, replace(self.query, kind="all", min_length=1)
         while (threshold := every_set.last_count(every, n_sets)) > 1:
-            if replace(self, query=replace(self.query, min_count=threshold)).count() >= top:
+            if replace(self, query=replace(self.query, min_count=threshold)).count(top) >= top:
                 break
             n_sets *= 4
         return threshold

@@ -20,11 +20,11 @@ from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.set_index import index_sets
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
+from basketry.mining.gathering import gather_sets
 from basketry.mining.levels.finding import LevelFinder, ParentSets
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.levels.supports import UNSET, Supports, in_order
 from basketry.mining.resources import Resources
-from basketry.mining.rules.splitting import gather_sets
 from basketry.query.thresholds import least_count, varies
 from basketry.results.patterns import Patterns
 

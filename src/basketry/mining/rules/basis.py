@@ -16,7 +16,8 @@ from basketry.engine.distinct import distinct_sets
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
-from basketry.mining.rules.splitting import RuleQuery, gather_sets
+from basketry.mining.gathering import gather_sets
+from basketry.mining.rules.splitting import RuleQuery
 from basketry.results.measures import ratio
 
 _STEP_RULES = 1 << 15

@@ -36,6 +36,9 @@ def affordable_count(tx: Transactions, plan: RulePlan, budget: int) -> int:
     If even the commonest sets have more, it is their count.
     """
     query = plan.query
+    n_frequent = int(np.count_nonzero(tx.counts >= plan.min_count))
+    if n_frequent ** min(query.max_length or n_frequent, 64) <= budget:
+        return plan.min_count
     wanted = ItemsetQuery(plan.min_count, "all", query.min_length, query.max_length)
     wanted.floor_rises = True
     counts, n_rules, n_unsorted = [np.empty(0, np.int64)], [np.empty(0)], 0.0

@@ -17,7 +17,7 @@ from basketry.mining.rules.default_support import (
     trusted_count,
 )
 from basketry.mining.rules.plan import RulePlan
-from basketry.mining.rules.selection import USUAL_LEVEL, Selection
+from basketry.mining.rules.selection import USUAL_LEVEL, RuleSelection
 from basketry.mining.streams import Stream
 from basketry.query.thresholds import DEFAULT_TOP
 from basketry.results.basket_measures import witnesses_needed
@@ -35,7 +35,7 @@ _SHARE_OF_A_HOUSEHOLD = 0.001
 
 
 def default_rules(
-    tx: Transactions, plan: RulePlan, where: str | None, asked: Selection
+    tx: Transactions, plan: RulePlan, where: str | None, asked: RuleSelection
 ) -> Stream[Rules]:
     """Runs the search at once, since what it finds decides the thresholds and the notes."""
     ranking = _RANKING if _fits(tx, plan) else _RANKING_ON_DISK
@@ -70,7 +70,7 @@ def default_rules(
 
 
 def _first_with_rules(
-    attempts: Iterable[tuple[RulePlan, Selection]], where: str | None
+    attempts: Iterable[tuple[RulePlan, RuleSelection]], where: str | None
 ) -> tuple[Stream[Rules], Rules]:
     """The first search that finds any, or else the last, and its rules."""
     for plan, selection in attempts:
@@ -81,7 +81,7 @@ def _first_with_rules(
 
 
 def _most_reliable(
-    tx: Transactions, plans: Iterator[RulePlan], selection: Selection, where: str | None
+    tx: Transactions, plans: Iterator[RulePlan], selection: RuleSelection, where: str | None
 ) -> tuple[Stream[Rules], Rules]:
     """If customers are unknown, rules that one household could make come second."""
     first = next(plans)
@@ -116,7 +116,7 @@ def _fits(tx: Transactions, plan: RulePlan) -> bool:
 
 
 def _limits(
-    tx: Transactions, plan: RulePlan, where: str | None, selection: Selection
+    tx: Transactions, plan: RulePlan, where: str | None, selection: RuleSelection
 ) -> Iterator[RulePlan]:
     """The shortest rules with enough witnesses. Failing that, longer ones, and then rarer ones."""
     shortest = plan.constrained(where).query.min_length
@@ -139,8 +139,8 @@ def _limits(
 
 
 def _attempts(
-    plans: Iterable[RulePlan], selection: Selection
-) -> Iterator[tuple[RulePlan, Selection]]:
+    plans: Iterable[RulePlan], selection: RuleSelection
+) -> Iterator[tuple[RulePlan, RuleSelection]]:
     """A strong pair with any third item is a strong triple, so long rules must earn each item."""
     strict = replace(
         selection, prune="unproductive", significance=USUAL_LEVEL, correction="bonferroni"

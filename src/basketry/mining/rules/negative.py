@@ -16,8 +16,9 @@ from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder
+from basketry.mining.gathering import gather_sets
 from basketry.mining.progress import progress_bar
-from basketry.mining.rules.splitting import RuleQuery, gather_sets
+from basketry.mining.rules.splitting import RuleQuery
 from basketry.query.ratios import times
 from basketry.results.measures import ratio
 

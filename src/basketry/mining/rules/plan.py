@@ -4,11 +4,9 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
-from basketry.engine.columns import Chunk, no_lists, side_count_type
+from basketry.engine.columns import Chunk
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.constraining import Constraint
@@ -16,7 +14,13 @@ from basketry.mining.finding import Finder
 from basketry.mining.resources import Resources
 from basketry.mining.rules.constraints import narrowed_query
 from basketry.mining.rules.given_itemsets import given_family
-from basketry.mining.rules.splitting import Family, RuleQuery, find_rules, frequent_family
+from basketry.mining.rules.splitting import (
+    Family,
+    RuleQuery,
+    find_rules,
+    frequent_family,
+    no_rule_rows,
+)
 from basketry.results.itemsets import Itemsets
 from basketry.results.rules import Rules
 
@@ -97,8 +101,6 @@ class RulePlan:
 def no_rules(plan: RulePlan) -> Rules:
     """The result of a plan without its rows."""
     origin, query = plan.origin, plan.query
-    lists, counts = no_lists(len(origin.labels)), np.empty(0, np.int64)
-    sides = counts.astype(side_count_type(origin.total))
     settings = {
         "min_count": plan.min_count,
         "min_confidence": query.min_confidence,
@@ -109,7 +111,7 @@ def no_rules(plan: RulePlan) -> Rules:
         "itemsets": origin.settings.get("kind") if isinstance(origin, Itemsets) else None,
     }
     empty = Rules(
-        {"lhs": lists, "rhs": lists, "count": counts, "lhs_count": sides, "rhs_count": sides},
+        no_rule_rows(len(origin.labels), origin.total),
         origin.labels,
         origin.total,
         {name: value for name, value in settings.items() if value is not None},

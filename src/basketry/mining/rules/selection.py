@@ -37,7 +37,7 @@ USUAL_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Selection:
+class RuleSelection:
     """The fields are keywords of `rules`, checked. None stands for one that was not given."""
 
     negative: bool | None

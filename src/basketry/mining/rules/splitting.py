@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.engine.bounds import Bounds
 from basketry.engine.columns import (
@@ -14,19 +15,18 @@ from basketry.engine.columns import (
     Ragged,
     concat_chunks,
     count_rows,
-    no_sets,
+    no_lists,
     side_count_type,
     take_rows,
 )
-from basketry.engine.counting import index_rows
-from basketry.engine.gathering import Gathered
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.rule_kernel import RuleTask
 from basketry.engine.rule_search import RuleSearch, workspace_bytes
-from basketry.engine.set_index import BYTES_PER_SET, index_sets
+from basketry.engine.set_index import index_sets
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder
+from basketry.mining.gathering import gather_sets
 from basketry.mining.recounting import set_counter
 from basketry.mining.resources import Resources, size_text
 from basketry.query.planning import SetPlan
@@ -84,6 +84,12 @@ class Family:
         return mask if self.wanted is None else mask & self.wanted
 
 
+def no_rule_rows(n_items: int, total: int) -> Chunk:
+    lists, counts = no_lists(n_items), np.empty(0, np.int64)
+    sides = counts.astype(side_count_type(total))
+    return {"lhs": lists, "rhs": lists, "count": counts, "lhs_count": sides, "rhs_count": sides}
+
+
 def frequent_family(finder: Finder, min_count: int, query: RuleQuery) -> Family:
     """The frequent itemsets that the query's rules come from."""
     tx, plan, shortest = finder.tx, query.itemsets, query.shortest_needed
@@ -99,28 +105,6 @@ def _may_cut_subsets(bounds: Bounds | None, finder: Finder) -> bool:
         return False
     is_tallied = finder.method is None and not finder.on_disk and bool(bounds.tallies)
     return not is_tallied or any(tally.view(np.int64).any() for tally in bounds.tallies)
-
-
-def gather_sets(
-    chunks: Generator[Chunk],
-    n_items: int,
-    resources: Resources,
-    purpose: str = "The rules come from",
-) -> Chunk:
-    """All chunks of itemsets. With their index they get half of the memory, and rules the rest."""
-    limit = resources.memory_limit // 2
-    gathered = Gathered(no_sets(n_items), limit)
-    with closing(chunks):
-        for chunk in chunks:
-            gathered.add(chunk)
-            if gathered.nbytes + gathered.n_rows * BYTES_PER_SET > limit:
-                raise TooManyPatterns(
-                    f"{purpose} at least {gathered.n_rows:,} itemsets, which is more "
-                    f"than memory_limit ({size_text(resources.memory_limit)}) allows. "
-                    "Raise min_support or min_count, set max_length (3 or 4 is usual), or raise "
-                    "memory_limit."
-                )
-    return gathered.finish()
 
 
 def subsets_of(
@@ -183,6 +167,6 @@ def _search(family: Family, query: RuleQuery, resources: Resources) -> RuleSearc
         min_confidence=query.min_confidence * (1 - 1e-15 * (family.total > _EXACT_FLOATS)),
         max_rhs=max_rhs,
     )
-    baskets = None if tx is None else index_rows(tx.baskets, tx.weights, family.n_items)
+    baskets = None if tx is None else evidence_in(tx).index
     search = RuleSearch.of(task, query.sides, baskets)
     return replace(search, rising_confidence=query.rising_confidence)

@@ -9,11 +9,10 @@ import math
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.mining.ranking import Ranker, Ranking
+from basketry.mining.rules.default_support import affordable_count
 from basketry.mining.rules.plan import RulePlan
 from basketry.results.rules import Rules
 
@@ -21,6 +20,10 @@ Rows = Callable[[RulePlan], Generator[Chunk]]
 
 # Keeps a bound safe from rounding.
 _MARGIN = 1 - 1e-9
+# Making so many rules takes about as long as starting a search.
+_FIRST_RULES = 50_000
+_BYTES_PER_FIRST_RULE = 1024
+_GROWTH = 4
 
 _AT_MOST_CONFIDENCE = "confidence confidence_lower added_value certainty all_confidence jaccard"
 _AT_MOST_LIFT = "lift lift_lower"
@@ -61,15 +64,15 @@ def _least_count(ranking: Ranking, ranker: Ranker, empty: Rules) -> int:
 
 
 def _falling_counts(plan: RulePlan, ranking: Ranking) -> Generator[int]:
-    """Steps start small, since dense data has all its rules just below the commonest items."""
+    """Each count has several times as many rules, so the last search is most of the work."""
     tx = plan.origin
     is_bounded = ranking.by in _LEAST_COUNT and not ranking.lowest_first
-    if is_bounded and isinstance(tx, Transactions) and plan.is_plain and len(tx.labels) > 1:
-        count = int(np.partition(tx.counts, -2)[-2])
-        step = count // 128 + 1
-        while (count := max(count - step, count * 3 // 5)) > plan.min_count:
+    if is_bounded and isinstance(tx, Transactions) and plan.is_plain:
+        n_rules = min(_FIRST_RULES, plan.resources.memory_limit // _BYTES_PER_FIRST_RULE)
+        count, n_rules = tx.total + 1, max(n_rules, _GROWTH * ranking.top)
+        while (count := min(affordable_count(tx, plan, n_rules), count - 1)) > plan.min_count:
             yield count
-            step *= 2
+            n_rules *= _GROWTH
     yield plan.min_count
 
 

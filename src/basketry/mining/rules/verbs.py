@@ -10,7 +10,7 @@ from basketry.mining.resources import Resources
 from basketry.mining.rules.arguments import checked_query, origin_of, threshold_within
 from basketry.mining.rules.defaults import default_rules
 from basketry.mining.rules.plan import RulePlan
-from basketry.mining.rules.selection import Selection
+from basketry.mining.rules.selection import RuleSelection
 from basketry.mining.streams import Stream, Verb
 from basketry.query.templates import with_template
 from basketry.query.thresholds import Varying, count_threshold, varies
@@ -103,7 +103,7 @@ def rules(
     resources = Resources.of(threads, memory_limit, progress).with_disk(scratch, projection)
     one_confidence = None if varies(min_confidence) else min_confidence
     query = checked_query(one_confidence, min_length, max_length, max_rhs)
-    selection = Selection.of(negative, prune, significance, correction, top, by, diverse)
+    selection = RuleSelection.of(negative, prune, significance, correction, top, by, diverse)
     origin = origin_of(data, transactions, resources)
     keywords, scope = ScopeKeywords(min_support, min_count, levels, strategy, passage), None
     if keywords.are_used or varies(min_confidence) or min_interest is not None or keep_below:
