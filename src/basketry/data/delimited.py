@@ -9,22 +9,22 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from basketry.data.options import Options
 from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
+from basketry.data.texts import TextCodes
+from basketry.engine.columns import Ragged
 from basketry.errors import BasketryError
 from basketry.waiting import interruptibly
 
 GZIP_MARK = b"\x1f\x8b"
 _HEAD_BYTES = 2**18
-# Whole files are split in blocks, which bounds the memory and lets Ctrl-C act.
-_BLOCK_BYTES = 2**22
-_BLOCK_ROWS = 20_000
-_TITLE_ROWS = 5
+_BLOCK_ROWS = 20_000  # Quoted text is parsed in blocks, which bounds the memory.
 _SEPARATORS = "\t;|,"  # In order of preference: a comma often stands inside a number or a name.
 _SPACES = " "
 _WHOLE_LINES = "\x1f"  # A separator that no text has.
@@ -199,20 +199,20 @@ class TextFile:
                 return
             yield rows
 
-    def row_cells(self) -> Iterator[pl.Series]:
+    def row_cells(self, first_row: int, coder: TextCodes) -> Iterator[Ragged]:
         text = self.text().split("\n", self.skipped)[-1]
         if self.separator == _SPACES:
             text = text.replace("\t", " ")
             if any(mark in text for mark in "#%@"):
                 text = re.sub(f"(?m){_REMARK}.*", "", text)
-        if '"' in text:
-            for rows in self._parsed(text):
-                yield pl.Series("items", rows, pl.List(pl.String))
+        if '"' not in text:
+            below = text.split("\n", first_row)[-1]
+            yield coder.of_rows(below.removesuffix("\n"), self.separator)
             return
-        lines = pl.Series("items", [text.removesuffix("\n")]).str.split("\n").explode()
-        step = max(len(lines) * _BLOCK_BYTES // max(len(text), 1), _TITLE_ROWS)
-        for start in range(0, len(lines), step):
-            yield lines.slice(start, step).str.split(self.separator)
+        for number, block in enumerate(self._parsed(text)):
+            rows = block if number else block[first_row:]
+            cells = pl.Series(list(chain.from_iterable(rows)), dtype=pl.String)
+            yield Ragged.from_lengths(np.fromiter(map(len, rows), int), coder.of_column(cells))
 
 
 def _cells(lines: io.StringIO, separator: str, *, strict: bool) -> Iterator[list[str]]:

@@ -4,24 +4,20 @@ A column is turned into codes first. Everything costly (trimming, parsing, sorti
 once for each distinct value, not once for each line.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from basketry.data.ordering import label_order
+from basketry.data.texts import MISSING as MISSING
+from basketry.data.texts import TextCodes
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 
-MISSING = -1
-"""The code of an empty cell."""
-
 _BLOCK = 2**16  # NumPy widens indices before it uses them. A block of them stays in the cache.
-_SLICE = 2**20  # So many cells are hashed in a fraction of a second.
 _TABLE_TYPES = (pl.Int32, pl.Int64, pl.UInt32)  # Close values of these index a table, unhashed.
-_DIGITS = 20  # Runs of digits are padded to this width, which holds any 64-bit number.
-_MANY_NUMBERS = 2000
 
 
 class Coded(NamedTuple):
@@ -65,42 +61,9 @@ def gather(values: pl.Series, codes: Ints) -> pl.Series:
 
 def factorize(column: pl.Series) -> Coded:
     """Code a column of any flat type. The order of the values is arbitrary."""
-    if column.dtype == pl.String and (integers := _plain_integers(column)) is not None:
-        codes, values = _coded_cells(integers)
-        return Coded(codes, values.cast(pl.String))
-    if column.dtype == pl.String and _comes_in_runs(column):
-        opens = column.ne_missing(column.shift())
-        opens[0] = True
-        runs = factorize(column.filter(opens))
-        lengths = np.diff(opens.arg_true().to_numpy(), append=len(column))
-        return Coded(np.repeat(runs.codes, lengths), runs.values)
-    return _coded_cells(column)
-
-
-def _comes_in_runs(column: pl.Series) -> bool:
-    """Whether neighbours are mostly equal, like the ids in a sales file: then few need hashing."""
-    if len(column) < _BLOCK:
-        return False
-    return 2 * (column[:_BLOCK] == column[:_BLOCK].shift()).sum() > _BLOCK
-
-
-def _plain_integers(texts: pl.Series) -> pl.Series | None:
-    """The texts as numbers, if no two of them (like 7, 07 and +7) could be the same number."""
-    if len(texts) < _BLOCK or texts[:100].cast(pl.Int64, strict=False).has_nulls():
-        return None
-    numbers = _cast(texts, pl.Int64())
-    return (
-        numbers if numbers.null_count() == texts.null_count() and str(texts.min()) >= "1" else None
-    )
-
-
-def _coded_cells(column: pl.Series) -> Coded:
     if column.dtype == pl.String:
-        categories = pl.Categorical(pl.Categories.random())
-        column = _cast(column, categories)  # The categories last only as long as this column.
-        codes = _as_codes(column.to_physical())
-        numbers = pl.int_range(int(codes.max(initial=MISSING)) + 1, dtype=pl.UInt32, eager=True)
-        return Coded(codes, numbers.cat.to(categories).cast(pl.String).alias(column.name))
+        coder = TextCodes()
+        return Coded(coder.of_column(column), coder.texts(column.name))
     if column.dtype in _TABLE_TYPES and len(column) and not column.has_nulls():
         cells = column.to_numpy()
         lowest = cells.min()
@@ -120,50 +83,7 @@ def _coded_cells(column: pl.Series) -> Coded:
     values = column.unique().drop_nulls()
     positions = pl.int_range(len(values), dtype=pl.Int32, eager=True)
     found = column.replace_strict(values, positions, default=None, return_dtype=pl.Int32)
-    return Coded(_as_codes(found), values)
-
-
-def _cast(texts: pl.Series, dtype: pl.DataType) -> pl.Series:
-    """Null where a text does not convert. Ctrl-C acts between the slices."""
-    starts = range(0, max(len(texts), 1), _SLICE)
-    return pl.concat([texts.slice(start, _SLICE).cast(dtype, strict=False) for start in starts])
-
-
-def _as_codes(numbers: pl.Series) -> Ints:
-    codes = numbers.cast(pl.Int32)
-    return (codes.fill_null(MISSING) if codes.has_nulls() else codes).to_numpy()
-
-
-def label_order(labels: pl.Series) -> Ints:
-    """The fixed order of items: integers by value, and text as people sort it (a2, A3, a10)."""
-    if labels.dtype != pl.String:
-        return labels.arg_sort().to_numpy()
-    is_number = labels.str.contains("^(0|[1-9][0-9]{0,17})$")
-    if is_number.all():
-        return labels.cast(pl.Int64).arg_sort().to_numpy()
-    if is_number.sum() < max(_MANY_NUMBERS, len(labels) * 0.8):
-        order = pl.arg_sort_by(_sort_key(), "label")
-        return labels.to_frame("label").select(order).to_series().to_numpy()
-    # Product numbers beside a few names: the numbers sort much faster by themselves. Of labels with
-    # one key, like 007 and 7, the plain number is the last, unless it is 0.
-    is_plain = (is_number & (labels != "0")).to_numpy()
-    numbers, texts = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
-    numbers, texts = numbers[label_order(labels[numbers])], texts[label_order(labels[texts])]
-    keys = labels[texts].to_frame("label").select(_sort_key()).to_series()
-    places = labels[numbers].str.zfill(_DIGITS).search_sorted(keys, side="left")
-    return np.insert(numbers, places.to_numpy().astype(np.intp), texts)
-
-
-@cache
-def _sort_key() -> pl.Expr:
-    """The column `label` in lower case, with its runs of digits padded."""
-    label = pl.col("label")
-    # Most codes have digits only at their end, where padding needs no slow regular expression.
-    stem = label.str.strip_chars_end("0123456789")
-    digits = label.str.strip_prefix(stem)
-    end = pl.when(digits != "").then(digits.str.strip_chars_start("0").str.zfill(_DIGITS))
-    padded = stem.str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
-    return padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1") + end.fill_null("")
+    return Coded(found.fill_null(MISSING).to_numpy(), values)
 
 
 def order_labels(labels: pl.Series) -> tuple[Ints, pl.Series]:

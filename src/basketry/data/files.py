@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from basketry.data.delimited import TextFile
@@ -20,6 +21,8 @@ from basketry.data.frames import frame_table
 from basketry.data.model import Origin
 from basketry.data.options import Options, listed
 from basketry.data.tables import SAMPLE_ROWS, Grid, Table, find_header, name_key
+from basketry.data.texts import TextCodes
+from basketry.engine.columns import Ragged
 from basketry.errors import BasketryError
 
 Opened = Grid | Table
@@ -144,8 +147,10 @@ class Sheet:
     def load(self, first_row: int, width: int, positions: list[int]) -> pl.DataFrame:
         return self._cells[first_row:, positions]
 
-    def row_cells(self) -> Iterator[pl.Series]:
-        yield self._cells.select(pl.concat_list(pl.all()).alias("items")).to_series()
+    def row_cells(self, first_row: int, coder: TextCodes) -> Iterator[Ragged]:
+        cells = self._cells[first_row:]
+        by_row = np.stack(list(map(coder.of_column, cells)), axis=1)
+        yield Ragged.from_lengths(np.full(cells.height, cells.width), by_row.ravel())
 
     def has(self, names: list[str]) -> bool:
         header = self.rows[find_header(self.rows, names)]

@@ -2,7 +2,7 @@
 
 import ast
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from basketry.data.model import Origin
 from basketry.data.numbers import read_either_way
 from basketry.data.options import Options, listed
 from basketry.data.tables import Grid, Lines, name_key, trimmed
+from basketry.data.texts import TextCodes
 from basketry.engine.columns import Ragged, concat_columns
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -58,22 +59,6 @@ def flatten(lists: pl.Series) -> tuple[Ragged, pl.Series]:
     return Ragged.from_lengths(lengths, np.require(items.codes, requirements="W")), items.values
 
 
-def _flatten_blocks(blocks: Iterable[pl.Series]) -> tuple[Ragged, pl.Series]:
-    """As `flatten`, for a column that comes in parts, and without its empty cells."""
-    parts, labels = [], []
-    for lists, own in map(flatten, blocks):
-        filled = lists.values != MISSING
-        parts.append(lists if filled.all() else lists.keep_values(filled))
-        labels.append(own)
-    if len(parts) == 1:
-        return parts[0], labels[0]
-    merged = factorize(pl.concat(labels))
-    tables = np.split(merged.codes, np.cumsum(list(map(len, labels)))[:-1])
-    for part, table in zip(parts, tables, strict=True):
-        part.values[:] = look_up(table, part.values)
-    return concat_columns(parts), merged.values
-
-
 def entries_of(baskets: Ragged, labels: pl.Series) -> Entries:
     return Entries(baskets.owners(), Coded(baskets.values, labels))
 
@@ -108,11 +93,7 @@ def bare_baskets(
     """Baskets and labels from files with no header, where every cell is an item."""
     titles = [title_rows(grid.rows) for grid in grids]
     origin.drop(sum(titles), "title rows")
-    cells, labels = _flatten_blocks(
-        block if number else block[skipped:]
-        for grid, skipped in zip(grids, titles, strict=True)
-        for number, block in enumerate(grid.row_cells())
-    )
+    cells, labels = _filled_cells(grids, titles)
     origin.lines = len(cells)
     filled = cells.lengths > 0
     origin.drop(len(cells) - int(filled.sum()), "blank rows")
@@ -126,6 +107,16 @@ def bare_baskets(
     baskets, labels = encode(Ragged(offsets, values), labels)
     origin.drop(listed_count - len(baskets.values), "repeats of an item in a basket")
     return baskets, labels
+
+
+def _filled_cells(grids: list[Grid], first_rows: list[int]) -> tuple[Ragged, pl.Series]:
+    """The cells of each row that are not blank, as positions in a series of labels."""
+    coder = TextCodes()
+    starts = zip(grids, first_rows, strict=True)
+    rows = concat_columns([block for grid, at in starts for block in grid.row_cells(at, coder)])
+    codes, labels = trimmed(Coded(rows.values, coder.texts("items")))
+    rows, filled = Ragged(rows.offsets, codes), codes != MISSING
+    return (rows if filled.all() else rows.keep_values(filled)), labels
 
 
 def listed_items(lines: Lines, names: list[str], separator: str | None) -> Entries:

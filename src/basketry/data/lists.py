@@ -2,19 +2,24 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import encode, factorize
+from basketry.data.encoding import encode
+from basketry.data.texts import TextCodes
 from basketry.data.walking import walk_small_integers
-from basketry.engine.columns import Ragged
+from basketry.engine.columns import Ragged, concat_columns
+from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
 _PLAIN_BASKETS = {list, tuple, set, frozenset}
 _PLAIN_ITEMS = {int, str}
+_PIECE_ROWS = 2000
 
 
 def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl.Series]:
@@ -22,20 +27,39 @@ def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl
     rows = source if type(source) is list else list(source)
     if walked := walk_small_integers(rows, repeats):
         return walked
+    if texts := _read_texts(rows):
+        return encode(*texts, repeats)
     if not set(map(type, rows)) <= _PLAIN_BASKETS:
-        rows = [_as_basket(row, number) for number, row in enumerate(rows, 1)]
+        baskets = [_as_basket(row, number) for number, row in enumerate(rows, 1)]
+        return read_lists(baskets, repeats)
     items = list(chain.from_iterable(rows))
-    kinds = set(map(type, items))
-    _check_kinds(kinds, items)
-    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
-    if kinds <= {str, type(None)}:
-        texts = factorize(_as_texts(items))
-        baskets = Ragged.from_lengths(lengths, texts.codes.copy())
-        return encode(baskets, texts.values.set(texts.values == "", None), repeats)
+    _check_kinds(items)
     positions = {item: position for position, item in enumerate(dict.fromkeys(items))}
     values = np.fromiter(map(positions.__getitem__, items), np.int32, len(items))
-    baskets = Ragged.from_lengths(lengths, values)
-    return encode(baskets, _as_labels([_as_label(item) for item in positions]), repeats)
+    labels = _as_labels([_as_label(item) for item in positions])
+    return encode(Ragged.from_lengths(_lengths(rows), values), labels, repeats)
+
+
+def _read_texts(rows: list[Any]) -> tuple[Ragged, pl.Series] | None:
+    """Baskets and labels, or None unless all rows are plain and hold nothing but text or None.
+
+    Rows lie all over the memory, so each piece goes through all steps while it is in the cache.
+    """
+    coder, parts = TextCodes(), []
+    for start in range(0, max(len(rows), 1), _PIECE_ROWS):
+        piece = rows[start : start + _PIECE_ROWS]
+        if not set(map(type, piece)) <= _PLAIN_BASKETS:
+            return None
+        items: list[Any] = reduce(iadd, piece, [])
+        if (codes := coder.of_objects(items)) is None:
+            return None
+        parts.append(Ragged.from_lengths(_lengths(piece), codes))
+    labels = coder.texts("item")
+    return concat_columns(parts), labels.set(labels == "", None)
+
+
+def _lengths(rows: list[Any]) -> Ints:
+    return np.fromiter(map(len, rows), np.int64, len(rows))
 
 
 def _as_basket(row: Any, number: int) -> list[Any]:
@@ -50,9 +74,9 @@ def _as_basket(row: Any, number: int) -> list[Any]:
     return row.tolist() if isinstance(row, np.ndarray) else list(row)
 
 
-def _check_kinds(kinds: set[type], items: list[Any]) -> None:
+def _check_kinds(items: list[Any]) -> None:
     """Refuse by type, before a dict can take True for 1 or fail on a list."""
-    for kind in kinds - _PLAIN_ITEMS:
+    for kind in set(map(type, items)) - _PLAIN_ITEMS:
         if kind is bool or not issubclass(kind, str | int | float | np.integer | np.floating):
             example = next(item for item in items if type(item) is kind)
             if not is_missing(example):

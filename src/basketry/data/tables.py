@@ -13,6 +13,8 @@ import polars as pl
 
 from basketry.data.encoding import MISSING, Coded, factorize, look_up
 from basketry.data.options import listed
+from basketry.data.texts import TextCodes
+from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
@@ -34,8 +36,8 @@ class Grid(Protocol):
     def load(self, first_row: int, width: int, positions: list[int]) -> pl.DataFrame:
         """Some columns from `first_row` on, with a row for each row of the source."""
 
-    def row_cells(self) -> Iterator[pl.Series]:
-        """The cells of each row as a list of text, in blocks. The first holds any title."""
+    def row_cells(self, first_row: int, coder: TextCodes) -> Iterator[Ragged]:
+        """The codes of the cells in each row from `first_row` on, in blocks."""
 
 
 def name_key(name: str) -> str:

@@ -8,8 +8,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import MISSING, factorize, gather, label_order
+from basketry.data.encoding import MISSING, factorize, gather
 from basketry.data.options import listed
+from basketry.data.ordering import label_order
 from basketry.data.tables import name_key
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
