@@ -25,7 +25,7 @@ def test_frames_hold_labels(labels, dtype, n_rows):
     result, expected = random_itemsets(labels, n_rows)
     frame = result.to_polars()
     assert frame.schema == {"items": pl.List(dtype), "count": pl.Int64, "support": pl.Float64}
-    assert frame.rows() == expected
+    assert frame.rows() == [tuple(row.values()) for row in result] == expected
     assert [tuple(row.values()) for row in result.to_arrow().to_pylist()] == expected
     assert list(result.to_pandas().itertuples(index=False, name=None)) == expected
 
@@ -117,6 +117,7 @@ def test_nested_patterns():
     [
         (lambda result: result.sort("lfit"), "Did you mean 'lift'"),
         (lambda result: result.sort(["lift"]), r"as in sort\('lift', 'count'\)"),
+        (lambda result: result.best(1, ["lift"]), r"as in sort\('lift', 'count'\)"),
         (lambda result: result.sort("lift", "lhs", descending=[True, False]), "mixed directions"),
         (lambda result: result["items"], "'lhs', 'rhs'"),
         (lambda result: result[0], "slice of rows"),

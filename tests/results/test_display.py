@@ -1,4 +1,5 @@
 import pytest
+from rich.cells import cell_len
 
 from tests.results.samples import AWKWARD, itemsets, random_itemsets, rules, sequences
 
@@ -58,3 +59,12 @@ def test_small_support_does_not_show_as_zero():
 
 def test_sequences_show_their_events():
     assert "{a, b} -> {c}" in repr(sequences())
+
+
+@pytest.mark.parametrize("word", ["tea ", "緑茶 "])
+def test_long_patterns_wrap_in_their_column(word, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    lines = repr(itemsets([[0], [1]], [7, 1234], [word * 20 + "end", "jam"], 2000)).splitlines()
+    assert max(map(cell_len, lines)) == 40
+    assert "".join(lines).count(word.strip()) == 20
+    assert {cell_len(line) for line in lines if line.endswith(("0.0035", "0.6170"))} == {40}

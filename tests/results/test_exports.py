@@ -4,6 +4,7 @@ import codecs
 import csv
 import json
 import random
+import re
 import shutil
 
 import networkx as nx
@@ -44,6 +45,9 @@ def test_a_workbook_has_readable_sides_and_no_formula(rules, tmp_path):
         assert [cell.value for cell in cells[2:]] == pytest.approx(list(rule.values())[2:], 1e-14)
     assert {"=1+1", "<r><t>x</t></r>"} <= {cells[0].value for cells in rows}
     assert (rows[0][4].number_format, book["Rules"].freeze_panes) == ("0.0%", "A2")
+    sized = openpyxl.load_workbook(tmp_path / "r.xlsx", read_only=True)
+    assert sized["Rules"].max_row == len(rules) + 1
+    sized.close()
     assert book["About"]["B1"].value == rules.headline(len(rules))
 
 
@@ -196,6 +200,10 @@ def test_pmml_from_another_tool(tmp_path):
     loaded = load_text(FOREIGN, tmp_path)
     assert loaded.to_polars().rows() == [(["thé"], ["age=young"], 6, 0.2, 0.6, 1.5)]
     assert loaded.notes == ("Rules with an empty side were left out: 1.",)
+    prefixed = re.sub(r"<(/?)(?=[A-Z])", r"<\1p:", FOREIGN).replace("xmlns", "xmlns:p")
+    repeated = FOREIGN.replace('<ItemRef itemRef="z"/>', '<ItemRef itemRef="z"/>' * 2)
+    for text in (prefixed, repeated):
+        assert list(load_text(text, tmp_path)) == list(loaded)
     assert "estimates" in load_text(FOREIGN.replace('"0.6"', '"0.61"'), tmp_path).notes[0]
 
 
@@ -211,6 +219,7 @@ def test_pmml_from_another_tool(tmp_path):
         ('itemRef="z"', 'itemRef="q"', "no Item has the id 'q'"),
         ('antecedent="1"', 'antecedent="9"', "no Itemset has the id '9'"),
         ('Itemset id="0"', 'Itemset id="1"', "two Itemset elements"),
+        ('<Itemset id="0"/>', '<ItemRef itemRef="z"/><Itemset id="0"/>', "outside any Itemset"),
         ("thé", "&outside;", "undefined entity"),
     ],
 )

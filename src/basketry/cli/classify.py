@@ -57,7 +57,7 @@ def classify(
     keeping.check(file, output, keywords)
     if keeping.model:
         predictions = classify_table(DecisionList.load(keeping.model), file, options)
-        deliver(stream_of(predictions), output, best_by=None)
+        deliver(stream_of(predictions), output)
         return
     if "target" not in keywords:
         raise BasketryError("Name the column to predict with --target, or give a saved --model.")
@@ -69,7 +69,7 @@ def classify(
         say(f"The model is saved to {str(keeping.save)!r}.")
     if output.format == "table" and output.show is None:
         output = replace(output, show=len(model.rules))
-    deliver(stream_of(model.rules), output, best_by=None)
+    deliver(stream_of(model.rules), output)
 
 
 def _supports(texts: list[str]) -> float | dict[str, float]:

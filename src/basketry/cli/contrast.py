@@ -36,4 +36,4 @@ def contrast(
     keywords = given(running, min_support=min_support, min_count=min_count, max_length=max_length)
     keywords |= given(where=where, significance=significance, correction=correction)
     found = bk.contrast(file, by=by, **keywords, **reading_keywords(reading))
-    deliver(stream_of(found), output, best_by=None)
+    deliver(stream_of(found), output)

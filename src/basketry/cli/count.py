@@ -19,12 +19,6 @@ def count(
     running: RunningWithDisk | None = None,
 ) -> None:
     """Print how many frequent itemsets there are, without listing them."""
+    keywords = level_keywords(limits, levels, running, kind=kind, where=where)
     # Unlike an int, a Decimal prints however many digits it has.
-    print(
-        Decimal(
-            bk.count_itemsets(
-                read(file, reading),
-                **level_keywords(limits, levels, running, kind=kind, where=where),
-            )
-        )
-    )
+    print(Decimal(bk.count_itemsets(read(file, reading), **keywords)))

@@ -49,8 +49,8 @@ def cube(
     keywords = given(reading, running, min_count=min_count, min_support=min_support, kind=kind)
     keywords |= given(measure=measure, max_length=max_length, bins=bins and bin_rules(bins))
     if ratio is None:
-        deliver(bk.cube.stream(file, dimensions, where=where, **keywords), output, best_by="count")
+        deliver(bk.cube.stream(file, dimensions, where=where, **keywords), output)
         return
     choices = given(by=by, relations=relations, memory_limit=keywords.get("memory_limit"))
     found = bk.cube(file, dimensions, **keywords).gradients(ratio, where=where, **choices)
-    deliver(stream_of(found), output, best_by="ratio")
+    deliver(stream_of(found), output)

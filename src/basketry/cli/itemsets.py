@@ -43,9 +43,4 @@ def itemsets(
     output = checked(output, file)
     keywords = level_keywords(limits, levels, running, kind=kind, where=where, top=top, by=by)
     keywords |= given(algorithm=algorithm) | tuning_keywords(tuning)
-    deliver(
-        bk.itemsets.stream(read(file, reading), **keywords),
-        output,
-        best_by="count",
-        explain=explain,
-    )
+    deliver(bk.itemsets.stream(read(file, reading), **keywords), output, explain=explain)

@@ -233,7 +233,7 @@ class Output:
     """Print a table with this many rows; 20 unless given."""
 
     sort: list[str] | None = None
-    """Order the rows by this column, largest first. Repeat the flag to break ties."""
+    """Order the rows by this column, best first. Repeat the flag to break ties."""
 
     add: list[str] | None = None
     """Add a column: a measure, or length. Repeat the flag for several."""

@@ -5,6 +5,7 @@ from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from shutil import get_terminal_size
 from typing import TYPE_CHECKING, Any
 
 from basketry.arguments import whole_number
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from basketry.results.patterns import Patterns
 
 _TABLE_ROWS = 20
+_WIDTH_IN_A_PIPE = 200
+_IN_ORDER = ("contrasts", "decision rules", "predictions", "recommendations")
 
 
 def checked(output: Output | None, source: str) -> Output:
@@ -44,34 +47,41 @@ def checked(output: Output | None, source: str) -> Output:
     return output
 
 
-def deliver(
-    stream: "Stream[Any]", output: Output, *, best_by: str | None, explain: bool = False
-) -> None:
-    """Run a search into its output. A table ranks by `best_by`, unless `top` has done so."""
+def deliver(stream: "Stream[Any]", output: Output, *, explain: bool = False) -> None:
+    """Run a search into its output."""
     if explain:
         _print_explanation(stream, output)
     else:
-        _write(stream, output, best_by)
+        _write(stream, output)
+
+
+def best_by(result: "Patterns") -> list[str]:
+    """The columns that put the best rows first; none if the rows are in that order already."""
+    settings = result.settings
+    if settings.get("top") is not None or settings.get("diverse") or result.noun in _IN_ORDER:
+        return []
+    if settings.get("negative"):
+        return ["fisher_p_negative"]
+    return ["lift"] if "lift" in result.standard_columns else list(result.default_order)
 
 
 def _print_explanation(stream: "Stream[Any]", output: Output) -> None:
     from basketry.mining.explaining import explainable, explanation_of
 
     explainable(stream)
-    rows = _write(stream, output, None) if output.output else sum(map(len, stream))
+    rows = _write(stream, output) if output.output else sum(map(len, stream))
     explanation = explanation_of(stream, rows)
     print(replace(explanation, headline=as_flags(explanation.headline)))
 
 
-def _write(stream: "Stream[Any]", output: Output, best_by: str | None) -> int:
+def _write(stream: "Stream[Any]", output: Output) -> int:
     """Returns the number of rows."""
     # Unknown columns fail here, before the search.
     stream.empty.sort(*output.sort or ())
     if output.add:
         stream = _with_columns(stream, output.add)
     if output.format == "table":
-        ranking = output.sort or ([best_by] if best_by and not _is_ranked(stream) else [])
-        _print_table(result := stream.collect(), ranking, output.show)
+        _print_table(result := stream.collect(), output.sort or best_by(result), output.show)
         return len(result)
     if output.sort:
         stream = stream_of(stream.collect().sort(*output.sort))
@@ -94,18 +104,9 @@ def stream_of(result: "Patterns") -> "Stream[Any]":
 
 
 def print_listing(listing: "Listing") -> None:
-    from rich.console import Console
-
-    console = Console(width=None if sys.stdout.isatty() else 200)
-    console.width = max(console.width, listing.least_width)
-    with console.capture() as captured:
-        console.print(listing)
-    for line in captured.get().splitlines():
-        print(line.rstrip())
-
-
-def _is_ranked(stream: "Stream[Any]") -> bool:
-    return stream.empty.settings.get("top") is not None
+    width = get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
+    rule = "─" if sys.stdout.encoding.lower().startswith("utf") else "-"
+    print(*listing.lines(width, rule), sep="\n")
 
 
 def _with_columns(stream: "Stream[Any]", names: list[str]) -> "Stream[Any]":

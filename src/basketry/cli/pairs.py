@@ -32,4 +32,4 @@ def pairs(
     """
     output = checked(output, file)
     stream = bk.pairs.stream(read(file, reading), where=where, **given(limits, running))
-    deliver(stream, output, best_by="lhs_count", explain=explain)
+    deliver(stream, output, explain=explain)

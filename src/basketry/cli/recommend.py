@@ -53,11 +53,8 @@ def recommend(
         holdout: For --evaluate: the share of baskets to test on; 0.2 unless given.
         seed: For --evaluate: chooses the items to hide.
     """
-    keeping, trial, asks_rows = (
-        keeping or Keeping(),
-        given(holdout=holdout, seed=seed),
-        given(output),
-    )
+    keeping = keeping or Keeping()
+    trial, asks_rows = given(holdout=holdout, seed=seed), given(output)
     output = checked(output, file or "")
     keeping.check(file, output, given(learning, evaluate=evaluate or None))
     if trial and not evaluate:
@@ -81,7 +78,7 @@ def recommend(
         model.save(keeping.save)
         say(f"{model.rules.headline(len(model.rules))}, saved to {str(keeping.save)!r}")
     if to or asks_rows or not keeping.save:
-        deliver(stream_of(_recommended(model, to, baskets, given(k=k))), output, best_by=None)
+        deliver(stream_of(_recommended(model, to, baskets, given(k=k))), output)
 
 
 def _recommended(

@@ -81,6 +81,4 @@ def rules(
         by=by,
     )
     keywords |= given(where=where, template=template, algorithm=algorithm) | tuning_keywords(tuning)
-    stream = bk.rules.stream(read(file, reading), **keywords)
-    best_by = "fisher_p_negative" if keywords.get("negative") else "lift"
-    deliver(stream, output, best_by=None if keywords.get("diverse") else best_by, explain=explain)
+    deliver(bk.rules.stream(read(file, reading), **keywords), output, explain=explain)

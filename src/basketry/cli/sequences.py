@@ -71,9 +71,9 @@ def sequences(
     data = _read(file, reading or SequenceReading(), resolution)
     keywords = given(limits, timing, running, where=where, top=top)
     if rules:
-        deliver(bk.sequence_rules.stream(data, **keywords, **for_rules), output, best_by="lift")
+        deliver(bk.sequence_rules.stream(data, **keywords, **for_rules), output)
     else:
-        deliver(bk.sequences.stream(data, **keywords, **given(kind=kind)), output, best_by="count")
+        deliver(bk.sequences.stream(data, **keywords, **given(kind=kind)), output)
 
 
 def _read(file: str, reading: SequenceReading, resolution: str | None) -> "bk.Histories":

@@ -28,8 +28,7 @@ def ranked(result: Result, n: int, by: str | None) -> tuple[Result, str]:
         if by in result.basket_measures and not in_memory(result):
             return result.head(n), "their order in the result"
     names = _default_ranking(result) if by is None else [by]
-    best = result.sort(*names).head(n) if len(names) > 1 else result.best(n, *names)
-    return best, _WORDS.get(names[0], names[0])
+    return result.best(n, *names), _WORDS.get(names[0], names[0])
 
 
 def _default_ranking(result: Patterns) -> list[str]:

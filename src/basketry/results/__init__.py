@@ -5,6 +5,7 @@
 - `measures` come from a pattern's counts, with `fourfold` and `corrections`. `basket_measures` and
   `simpler_rules` need the baskets.
 - `lookup`, `matches` and `drilling` lead from a pattern to its baskets and relatives.
-- `labelling`, `wording` and `display` turn item codes into labels, text and tables.
+- `labelling`, `objects`, `wording` and `display` turn item codes into Arrow lists, Python lists,
+  text and tables.
 - `files/` has the formats, and `replacing` writes any file whole or not at all.
 """

@@ -10,7 +10,8 @@ import numpy as np
 from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.engine.aggregates import Fold, fold_lists
-from basketry.engine.columns import Chunk, Ragged
+from basketry.engine.columns import Chunk, Ragged, code_type
+from basketry.engine.distinct import distinct_sets
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.ratios import times
@@ -73,11 +74,18 @@ def _buyers(chunk: Chunk, tx: Transactions, *, anonymous: bool) -> Ints:
     known = np.where(weights, tx.customers, -1).astype(np.int64)
     unknown = np.where(tx.customers < 0, weights, 0)
     found, adds_unknown = [np.empty(0, np.int64)], anonymous and unknown.any()
-    for rows in evidence_in(tx).rows(all_items(chunk)):
+    # The rules of one itemset have the same buyers.
+    sets, places = distinct_sets(_ascending(all_items(chunk), code_type(len(tx.labels))))
+    for rows in evidence_in(tx).rows(Ragged(sets.offsets, sets.values.astype(np.int32))):
         found.append(fold_lists(Fold.DISTINCT, known, [rows]))
         if adds_unknown:
             found[-1] += fold_lists(Fold.SUM, unknown, [rows])
-    return np.concatenate(found)
+    return np.concatenate(found).take(places)
+
+
+def _ascending(sets: Ragged, dtype: np.dtype[Any]) -> Ragged:
+    bases = sets.owners() << 32
+    return Ragged(sets.offsets, (np.sort(bases + sets.values) - bases).astype(dtype))
 
 
 def _item_counts(pick: np.ufunc, chunk: Chunk, tx: Transactions) -> Ints:

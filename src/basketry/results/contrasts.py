@@ -1,7 +1,6 @@
 """Patterns that differ between segments."""
 
 from types import MappingProxyType
-from typing import Any, Self
 
 import polars as pl
 
@@ -25,18 +24,14 @@ class Contrasts(Patterns):
     )
     working_columns = ("other_count", "p_value")
     measures = MappingProxyType({})
+    default_order = ("p_value",)
+    lowest_first = frozenset({"p_value", "p_corrected"})
 
-    def __getitem__(self, key: Any) -> Any:
+    def labels_of(self, name: str) -> pl.Series:
         """Items share their labels with the segments' names, so integers are stored as text."""
-        found = super().__getitem__(key)
-        is_numbered = key == "items" and self.settings.get("item_type") == "integer"
-        return found.cast(pl.List(pl.Int64)) if is_numbered else found
+        if name == "items" and self.settings.get("item_type") == "integer":
+            return self.labels.cast(pl.Int64, strict=False).fill_null(0)
+        return self.labels
 
     def values(self, name: str) -> Column:
         return self.chunk["items"].lengths if name == "length" else super().values(name)
-
-    def sort(self, *by: str, descending: bool | None = None) -> Self:
-        """The rows in the order of one or more columns; the surest first unless given."""
-        if by:
-            return super().sort(*by, descending=descending)
-        return super().sort("p_value", descending=bool(descending))

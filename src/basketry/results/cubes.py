@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Self
 
 import numpy as np
 import polars as pl
@@ -87,7 +86,8 @@ class Gradients(Pairs):
 
     noun = "gradients"
     counted = "row"
-    standard_columns = ("lhs", "rhs", "relation", "lhs_value", "rhs_value", "ratio")  # type: ignore[assignment]
+    standard_columns = ("lhs", "rhs", "relation", "lhs_value", "rhs_value", "ratio")
+    default_order = ("ratio",)
     measures = MappingProxyType({})
 
     @property
@@ -95,10 +95,6 @@ class Gradients(Pairs):
         """A condition compares numbers only, so it cannot name `relation`."""
         known = super().vocabulary
         return replace(known, measures=[name for name in known.measures if name != "relation"])
-
-    def sort(self, *by: str, descending: bool | None = None) -> Self:
-        """The rows in the order of one or more columns; `ratio` unless given."""
-        return super().sort(*by or ("ratio",), descending=descending)
 
     def listing(self, rows: int) -> Listing:
         return super().listing(rows).with_empty_as(_GRAND_TOTAL)

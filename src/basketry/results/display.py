@@ -1,21 +1,22 @@
 """Tables for people to read, in a terminal or a notebook. Labels are shown, never interpreted."""
 
-from collections.abc import Iterable, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
-from io import StringIO
+from itertools import chain, zip_longest
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
+from rich.cells import cell_len, chop_cells
 
 from basketry.printable import printable
 
-if TYPE_CHECKING:
-    from rich.console import RenderableType
-
 _MOST_ITEMS = 20
 _MOST_CHARACTERS = 100
+_NARROWEST = 12
+_GAP = "  "
 
 
 @dataclass(frozen=True)
@@ -32,44 +33,15 @@ class Listing:
         named = pl.when(sets.list.len() > 0).then(sets).otherwise(pl.lit([word]))
         return replace(self, rows=self.rows.with_columns(named))
 
-    def __rich__(self) -> "RenderableType":
-        from rich import box
-        from rich.console import Group
-        from rich.table import Table
-        from rich.text import Text
-
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for name, dtype in self.rows.schema.items():
-            number = dtype.is_numeric()
-            table.add_column(
-                Text(printable(name)),
-                justify="right" if number else "left",
-                no_wrap=number,
-                overflow="fold",
-            )
-        for row in self.rows.iter_rows():
-            table.add_row(*(Text(cell_text(value)) for value in row))
-        body = [table] if self.rows.height else []
-        remarks = (Text(printable(remark)) for remark in self.remarks)
-        return Group(Text(printable(self.title), "bold"), *body, *remarks)
+    def lines(self, width: int, rule: str = "─") -> list[str]:
+        """As plain text. Patterns and sentences are wrapped to `width`, but no number is cut."""
+        table = _table_lines(self.rows, width, rule) if self.rows.height else []
+        width = max([width, *map(cell_len, table[:2])])
+        title, *remarks = (_wrapped(printable(text), width) for text in (self.title, *self.remarks))
+        return [*title, *table, *chain(*remarks)]
 
     def __str__(self) -> str:
-        from rich.console import Console
-
-        page = StringIO()
-        width = max(get_terminal_size((100, 24)).columns, self.least_width)
-        Console(file=page, width=width, color_system=None, force_jupyter=False).print(self)
-        return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
-
-    @property
-    def least_width(self) -> int:
-        """A width at which no number is cut and no pattern is squeezed out."""
-        return sum(
-            2 + max(map(len, [column.name, *map(cell_text, column)]))
-            if column.dtype.is_numeric()
-            else 14
-            for column in self.rows
-        )
+        return "\n".join(self.lines(get_terminal_size((100, 24)).columns))
 
     def html(self) -> str:
         sides = ["right" if dtype.is_numeric() else "left" for dtype in self.rows.dtypes]
@@ -91,6 +63,41 @@ class Listing:
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><b>{escape(printable(self.title))}</b></p>{table if body else ''}{remarks}</div>"
         )
+
+
+def _table_lines(rows: pl.DataFrame, width: int, rule: str) -> list[str]:
+    columns = [[printable(column.name), *map(cell_text, column.to_list())] for column in rows]
+    numeric = [dtype.is_numeric() for dtype in rows.dtypes]
+    widths = _fitted([max(map(cell_len, cells)) for cells in columns], numeric, width)
+
+    def lines(row: Sequence[str]) -> Iterator[str]:
+        for parts in zip_longest(*map(_wrapped, row, widths), fillvalue=""):
+            yield _GAP.join(map(_padded, parts, widths, numeric)).rstrip()
+
+    header, *body = map(lines, zip(*columns, strict=True))
+    return [*header, rule * (sum(widths) + len(_GAP) * (len(widths) - 1)), *chain(*body)]
+
+
+def _fitted(widths: list[int], numeric: list[bool], room: int) -> list[int]:
+    """The widths, with the widest columns of text narrowed until the table fits."""
+    for most in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
+        fitted = [n if fixed else min(n, most) for n, fixed in zip(widths, numeric, strict=True)]
+        if sum(fitted) + len(_GAP) * (len(widths) - 1) <= room:
+            break
+    return fitted
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    # Some characters fill two cells, which `wrap` does not know.
+    lines = textwrap.wrap(text, width, break_on_hyphens=False)
+    return [part for line in lines for part in chop_cells(line, width)]
+
+
+def _padded(text: str, width: int, to_right: bool) -> str:
+    space = " " * (width - cell_len(text))
+    return space + text if to_right else text + space
 
 
 def cell_text(value: Any) -> str:

@@ -23,8 +23,8 @@ def drilled_rows(result: "Patterns", pattern: tuple[Any, ...], *, down: bool) ->
     The pattern is a row number, a row as a dict, or the labels of each side.
     """
     taxonomy = result.taxonomy
-    names: list[str] = [name for name in ("items", "lhs", "rhs") if name in result.chunk]
-    if taxonomy is None or not names:
+    names = list(result.pattern_columns)
+    if taxonomy is None:
         raise BasketryError(
             "Drilling needs itemsets or rules that were mined with a taxonomy, as in "
             "rules(tx, levels='cross', ...)."

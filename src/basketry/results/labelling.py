@@ -43,7 +43,7 @@ def arrow_lists(column: Column, convert: Callable[[Ints], Any]) -> Any:
 def grouped(values: Any, offsets: Ints) -> Any:
     """An Arrow array cut into lists."""
     buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64))]
-    list_type = pa.large_list(values.type)
+    list_type = pa.large_list(pa.field("item", values.type, nullable=False))
     return pa.Array.from_buffers(list_type, len(offsets) - 1, buffers, children=[values])
 
 

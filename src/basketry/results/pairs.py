@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Self
+from typing import ClassVar
 
 from basketry.query.operands import Vocabulary
 from basketry.results.measures import Counts, support
@@ -13,7 +13,8 @@ class Pairs(Patterns):
     """Two itemsets, each frequent by itself. Stores `lhs`, `rhs`, `lhs_count` and `rhs_count`."""
 
     noun = "pairs"
-    standard_columns = ("lhs", "rhs", "lhs_count", "rhs_count")
+    standard_columns: ClassVar[tuple[str, ...]] = ("lhs", "rhs", "lhs_count", "rhs_count")
+    default_order: ClassVar[tuple[str, ...]] = ("lhs_count", "rhs_count")
     measures = MappingProxyType(
         {
             "lhs_support": lambda counts: support(Counts(counts.lhs, counts.total)),
@@ -30,7 +31,3 @@ class Pairs(Patterns):
     @property
     def vocabulary(self) -> Vocabulary:
         return replace(super().vocabulary, has_whole=False)
-
-    def sort(self, *by: str, descending: bool | None = None) -> Self:
-        """The rows in the order of one or more columns; the two counts unless given."""
-        return super().sort(*by or ("lhs_count", "rhs_count"), descending=descending)

@@ -9,6 +9,7 @@ import polars as pl
 
 from basketry.arguments import whole_number
 from basketry.engine.columns import Ragged
+from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.conditions import SIDES, WHOLE, Condition
 from basketry.query.evaluating import satisfied
@@ -33,6 +34,9 @@ class Patterns(PatternTable):
 
     lowest_first: ClassVar[frozenset[str]] = frozenset()
     """The columns in which less is better."""
+
+    default_order: ClassVar[tuple[str, ...]] = ("count",)
+    """What `sort` and `best` go by, if no column is named."""
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -60,43 +64,49 @@ class Patterns(PatternTable):
         return self.take(slice(whole_number("n", n, least=0)))
 
     def sort(self, *by: str, descending: bool | None = None) -> Self:
-        """The rows in the order of one or more columns, `count` unless given.
+        """The rows in the order of one or more columns; for most results `count` unless given.
 
         Unless `descending` says otherwise, numbers fall, p-values rise, and patterns rise in the
         order of their items. Ties keep their order, and an undefined measure comes last.
         """
-        if not all(isinstance(name, str) for name in by):
-            raise BasketryError(f"Name columns as in sort('lift', 'count'), got {by[0]!r}.")
         if not isinstance(descending, bool | None):
             raise BasketryError(
                 f"descending must be True or False, got {descending!r}. For mixed directions, "
                 "sort by the last column first: ties keep their order."
             )
-        names = list(dict.fromkeys(by or ["count"]))
+        return self.take(self._order(self._sort_names(by), descending))
+
+    def best(self, n: int, *by: str) -> Self:
+        """The rows of `sort(*by).head(n)`, without sorting the others."""
+        n, names = whole_number("n", n, least=0), self._sort_names(by)
+        first = self.values(names[0])
+        measured, rows = self.with_chunk({**self.chunk, names[0]: first}), np.arange(len(self))
+        if 0 < n < len(self) and not isinstance(first, Ragged) and first.dtype.kind in "iuf":
+            keys = np.multiply(first, 1 if names[0] in self.lowest_first else -1, dtype=np.float64)
+            # Written so that all rows stay if fewer than `n` have a defined value.
+            rows = np.flatnonzero(~(keys > np.partition(keys, n - 1)[n - 1]))
+            measured = measured.take(rows)
+        return self.take(rows[measured._order(names, None)[:n]])
+
+    def _sort_names(self, by: tuple[str, ...]) -> list[str]:
+        if odd := [name for name in by if not isinstance(name, str)]:
+            raise BasketryError(f"Name columns as in sort('lift', 'count'), got {odd[0]!r}.")
+        return list(dict.fromkeys(by or self.default_order))
+
+    def _order(self, names: list[str], descending: bool | None) -> Ints:
         keys = pl.DataFrame([self._sort_key(name) for name in names])
         rising = [key.dtype.is_nested() or key.name in self.lowest_first for key in keys]
         falling = [not rises if descending is None else descending for rises in rising]
         order = pl.arg_sort_by(names, descending=falling, nulls_last=True, maintain_order=True)
         select = partial(keys.select, order)
         rows = select() if len(self) < _QUICK_TO_SORT else interruptibly(select)
-        return self.take(rows.to_series().to_numpy())
-
-    def best(self, n: int, *by: str) -> Self:
-        """The rows of `sort(*by).head(n)`, without sorting the others."""
-        first = self.values(by[0] if by else "count")
-        if isinstance(first, Ragged) or not 0 < whole_number("n", n, least=0) < len(self):
-            return self.sort(*by).head(n)
-        sign = 1 if by and by[0] in self.lowest_first else -1
-        keys = np.multiply(first, sign, dtype=np.float64)
-        # Written so that all rows stay if fewer than `n` have a defined value.
-        contenders = ~(keys > np.partition(keys, n - 1)[n - 1])
-        return self.take(np.flatnonzero(contenders)).sort(*by).head(n)
+        return rows.to_series().to_numpy().astype(np.int64)
 
     def _sort_key(self, name: str) -> pl.Series:
-        values = self.values(name)
-        if isinstance(values, Ragged):
-            return as_series(name, arrow_lists(values, arrow_numbers))
-        return pl.Series(name, values, nan_to_null=True)
+        if isinstance(lists := self.chunk.get(name), Ragged):
+            return as_series(name, arrow_lists(lists, arrow_numbers))
+        key = self[name]
+        return key.fill_nan(None) if key.dtype.is_float() else key
 
     def write(self, path: FilePath) -> None:
         """Save to a file, whole or not at all, in the format that its name ends in.

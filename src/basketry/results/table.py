@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
@@ -16,6 +17,7 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.results.labelling import arrow_numbers, as_series, labelled
 from basketry.results.measures import PATTERN_MEASURES, Counts, Measure
+from basketry.results.objects import python_lists
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from basketry.algorithms.job import Effort
 
 _ROWS_PER_THREAD = 200_000
+_ROWS_PER_STEP = 1 << 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,14 +163,28 @@ class PatternTable:
             )
         values = self.values(key)
         if isinstance(values, Ragged):
-            return labelled(key, values, self.labels, self._useful_threads)
+            return labelled(key, values, self.labels_of(key), self._useful_threads)
         if values.dtype.kind in "if":
             return as_series(key, arrow_numbers(np.ascontiguousarray(values)))
-        return pl.Series(key, values)
+        # Words that were loaded are Python objects, whose type Polars cannot tell without a row.
+        return pl.Series(key, values, pl.String if values.dtype == object else None)
+
+    def labels_of(self, name: str) -> pl.Series:
+        """The label of each code in a column of patterns."""
+        return self.labels
+
+    def _as_objects(self, name: str) -> list[Any]:
+        if isinstance(values := self.values(name), Ragged):
+            return python_lists(values, self.labels_of(name))
+        return self[name].to_list()
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Each row as a dict. Columns are far faster for many rows."""
-        return self.to_polars().iter_rows(named=True)
+        names = self.columns
+        for start in range(0, len(self), _ROWS_PER_STEP):
+            part = self[start : start + _ROWS_PER_STEP]
+            rows = zip(*map(part._as_objects, names), strict=True)
+            yield from map(dict, map(zip, repeat(names), rows))
 
     def to_polars(self) -> pl.DataFrame:
         """A Polars frame, with each pattern as a list of labels."""
@@ -189,11 +206,10 @@ class PatternTable:
             raise BasketryError(
                 "to_pandas needs pandas. Run `pip install pandas`, or use to_polars()."
             ) from error
-        return pd.DataFrame(
-            {
-                column.name: pd.Series(column.to_list(), dtype=object)
-                if column.dtype.is_nested()
-                else column.to_numpy()
-                for column in self.to_polars()
-            }
-        )
+
+        def column(name: str) -> Any:
+            if isinstance(self.chunk.get(name), Ragged):
+                return np.fromiter(self._as_objects(name), object, len(self))
+            return self[name].to_numpy()
+
+        return pd.DataFrame({name: column(name) for name in self.columns})

@@ -1,5 +1,8 @@
 """Whole columns of patterns as text: JSON arrays for programs, plain lists for people."""
 
+from collections.abc import Callable
+from io import BytesIO
+
 import polars as pl
 
 from basketry.engine.columns import Column, Ragged
@@ -42,3 +45,10 @@ def joined(parts: pl.Series, lists: Ragged, separator: str) -> pl.Series:
     """One text for each list, from a text for each of its values."""
     flat = parts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
     return as_series("", grouped(flat, lists.offsets)).list.join(separator)
+
+
+def rendered(write: Callable[[BytesIO], object]) -> bytes:
+    """Polars writes to memory, since it would hide the cause of a failure to write to a file."""
+    page = BytesIO()
+    write(page)
+    return page.getvalue()

@@ -93,10 +93,12 @@ def _round_ticks(low: float, high: float) -> Floats:
 
 def descriptions(result: Patterns) -> list[str]:
     """For each pattern, the text to show under the pointer."""
-    words = pl.Series([wrapped(w, 60, 4) for w in plain_labels(result.labels)], dtype=pl.String)
+    sides, words = result.pattern_columns, plain_labels(result.labels)
+    used = np.unique(np.concatenate([side.flattened().values for side in sides.values()]))
+    words = words.scatter(used, [wrapped(word, 60, 4) for word in words.gather(used)])
     lines = []
     for name in result.columns:
-        if (sets := result.pattern_columns.get(name)) is not None:
+        if (sets := sides.get(name)) is not None:
             lines.append("→ " * (name == "rhs") + "<b>" + plain_lists(sets, words) + "</b>")
         elif (column := result[name]).dtype.is_numeric():
             short = column.round_sig_figs(3) if column.dtype.is_float() else column

@@ -36,9 +36,9 @@ def write_graphml(model: Patterns, batches: Iterable[Patterns], file: BinaryIO) 
     file.write(_opening(fields, keys).encode())
     written, rows = np.zeros(len(model.labels), np.bool_), 0
     for batch in batches:
-        sides = _sides(batch)
-        used = np.unique(np.concatenate([side.values for side in sides.values()]))
-        fresh = used[~written[used]]
+        sides = batch.pattern_columns
+        used = np.concatenate([side.values for side in sides.values()])
+        fresh = np.unique(used[~written[used]])
         written[fresh] = True
         _write_nodes(file, "i", fresh, items[fresh], keys)
         _write_nodes(file, "p", rows + np.arange(len(batch)), _pattern_nodes(batch, words), keys)
@@ -52,12 +52,10 @@ def write_graphml(model: Patterns, batches: Iterable[Patterns], file: BinaryIO) 
     file.write(b"</graph>\n</graphml>\n")
 
 
-def _sides(result: Patterns) -> dict[str, Ragged]:
-    return {name: result.chunk[name] for name in ("lhs", "rhs", "items") if name in result.chunk}
-
-
 def _pattern_nodes(batch: Patterns, words: pl.Series) -> pl.DataFrame:
-    texts = pl.DataFrame({name: plain_lists(side, words) for name, side in _sides(batch).items()})
+    texts = pl.DataFrame(
+        {name: plain_lists(side, words) for name, side in batch.pattern_columns.items()}
+    )
     numbers = (batch[name] for name in batch.columns if not isinstance(batch.values(name), Ragged))
     label = texts.select(label=pl.concat_str(pl.all(), separator=" → "))
     return label.with_columns(*numbers, kind=pl.lit(batch.noun.removesuffix("s")))
@@ -91,7 +89,9 @@ def _write_nodes(
 ) -> None:
     """A missing value gets no element."""
     texts = pl.DataFrame({keys[field.name]: escaped(field) for field in nodes})
-    data = (pl.format(f'<data key="{key}">{{}}</data>', key) for key in texts.columns)
-    node = pl.format(f'<node id="{prefix}{{}}">', "number"), *data, pl.lit("</node>")
+    node = [pl.lit(f'<node id="{prefix}'), pl.col("number"), pl.lit('">')]
+    for field in texts:
+        data = [pl.lit(f'<data key="{field.name}">'), pl.col(field.name), pl.lit("</data>")]
+        node += [pl.concat_str(data)] if field.has_nulls() else data
     rows = texts.with_columns(number=pl.Series(numbers))
-    write_lines(file, rows, pl.concat_str(node, ignore_nulls=True))
+    write_lines(file, rows, pl.concat_str(*node, pl.lit("</node>"), ignore_nulls=True))

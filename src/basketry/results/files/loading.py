@@ -1,6 +1,7 @@
 """Restores a result from its Parquet file, or from PMML."""
 
 import json
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -73,9 +74,17 @@ def load(path: FilePath) -> Patterns:
 
 
 def _read(file: BinaryIO, name: str) -> Patterns:
-    parquet = pq.ParquetFile(
-        file, page_checksum_verification=True, thrift_string_size_limit=2**31 - 1, pre_buffer=False
+    opened = partial(
+        pq.ParquetFile,
+        file,
+        page_checksum_verification=True,
+        thrift_string_size_limit=2**31 - 1,
+        pre_buffer=False,
     )
+    plain = opened()
+    # Labels then come as codes into a short list, and only that is looked up.
+    coded = [column.path for column in plain.schema if column.max_repetition_level]
+    parquet = opened(metadata=plain.metadata, read_dictionary=coded)
     header = _checked_header(parquet.metadata.metadata or {}, name)
     labels = unpack_frame(header["labels"]).to_series()
     stored, known = header["stored"], labels.to_arrow()
@@ -127,6 +136,8 @@ def _column(array: Any, labels: Any, *, in_list: bool = False) -> Column:
         return Ragged(offsets - offsets[0], _column(array.flatten(), labels, in_list=True))
     if not in_list:
         return _numbers(array)
+    if pa.types.is_dictionary(array.type):
+        return _column(array.dictionary, labels, in_list=True).take(_numbers(array.indices))
     codes = pc.index_in(array, value_set=labels)
     if codes.null_count:
         raise ValueError("an item is not among its labels")

@@ -1,8 +1,11 @@
 """XML, written a column at a time."""
 
+from functools import partial
 from typing import BinaryIO
 
 import polars as pl
+
+from basketry.results.wording import rendered
 
 NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 """The characters that XML 1.0 cannot hold, even as references."""
@@ -24,8 +27,10 @@ _ROWS_AT_ONCE = 1 << 16
 def escaped(values: pl.Series) -> pl.Series:
     """Values as the text of an element or attribute. What XML cannot hold becomes U+FFFD."""
     text = values.cast(pl.String)
-    if values.dtype.is_float():
+    if values.dtype.is_float() and values.is_infinite().any():
         return text.str.replace("inf", "INF", literal=True)
+    if values.dtype.is_numeric():
+        return text
     return text.str.replace_all(NOT_IN_XML, "\ufffd").str.replace_many(_ESCAPES)
 
 
@@ -36,4 +41,5 @@ def escaped_text(text: str) -> str:
 def write_lines(file: BinaryIO, rows: pl.DataFrame, line: pl.Expr) -> None:
     """Write the text that an expression makes of each row."""
     for part in rows.iter_slices(_ROWS_AT_ONCE):
-        file.write((part.select(line.str.join("\n")).item() + "\n").encode())
+        lines = part.select(line)
+        file.write(rendered(partial(lines.write_csv, include_header=False, quote_style="never")))

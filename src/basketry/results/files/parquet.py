@@ -123,8 +123,10 @@ def _table(batch: Patterns) -> Any:
             return arrow_lists(values, lambda codes: _encoded(codes, batch.labels))
         return batch[name].to_arrow()
 
-    names = list(dict.fromkeys([*batch.columns, *batch.chunk]))
-    return pa.Table.from_arrays([array(name) for name in names], names)
+    arrays = {name: array(name) for name in dict.fromkeys([*batch.columns, *batch.chunk])}
+    # Where null is allowed, Parquet works out and stores for each item that it is not.
+    fields = (pa.field(name, one.type, not one.type.num_fields) for name, one in arrays.items())
+    return pa.Table.from_arrays(list(arrays.values()), schema=pa.schema(fields))
 
 
 def _encoded(codes: Ints, labels: pl.Series) -> Any:

@@ -4,15 +4,17 @@ PMML holds shares where a result holds counts. Each count is the share times the
 transactions, rounded, and a note says so if that does not give the file's figures back.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any, BinaryIO, NoReturn
 from xml.parsers import expat
 
 import numpy as np
 import polars as pl
 
-from basketry.data.encoding import order_labels
+from basketry.data.encoding import MISSING, order_labels, positions_in
 from basketry.engine.columns import Ragged, code_type
+from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.results.itemsets import Itemsets
 from basketry.results.measures import Floats
@@ -20,39 +22,40 @@ from basketry.results.patterns import Patterns
 from basketry.results.rules import Rules
 
 _Attributes = dict[str, str]
+_rule_fields = itemgetter("antecedent", "consequent", "support", "confidence")
 _TOLERANCE = 1e-6  # Single precision, in which many tools write.
 _MOST_TRANSACTIONS = 2**53
 
 
 @dataclass
 class _Document:
-    """The parts of a PMML file that matter here."""
+    """The parts of a PMML file that matter here. Those that can number millions are flat lists."""
 
     models: list[_Attributes] = field(default_factory=list)
     field_types: _Attributes = field(default_factory=dict)
     items: list[tuple[str, str]] = field(default_factory=list)
-    set_ids: list[str] = field(default_factory=list)
-    set_supports: list[float] = field(default_factory=list)
-    members: list[tuple[int, str]] = field(default_factory=list)
-    rules: list[tuple[str, str, float, float, float]] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)
+    sets: list[Any] = field(default_factory=list)
+    """For each Itemset: its id, its support, and where its `members` start."""
+    rules: list[str] = field(default_factory=list)
+    """For each rule: its two sides, support, confidence and lift."""
 
     def start(self, name: str, given: _Attributes) -> None:
-        match name.rpartition(":")[2]:
-            case "AssociationRule":
-                shares = float(given["support"]), float(given["confidence"])
-                lift = float(given.get("lift", "nan"))
-                self.rules.append((given["antecedent"], given["consequent"], *shares, lift))
+        match name:
             case "ItemRef":
-                self.members.append((len(self.set_ids) - 1, given["itemRef"]))
+                self.members.append(given["itemRef"])
+            case "AssociationRule":
+                self.rules += (*_rule_fields(given), given.get("lift", "nan"))
             case "Itemset":
-                self.set_ids.append(given["id"])
-                self.set_supports.append(float(given.get("support", "nan")))
+                self.sets += given["id"], given.get("support", "nan"), len(self.members)
             case "Item":
                 self.items.append((given["id"], _label(given)))
             case "DataField":
                 self.field_types[given["name"]] = given.get("dataType", "")
             case "AssociationModel":
                 self.models.append(given)
+            case _ if ":" in name:
+                self.start(name.rpartition(":")[2], given)
 
 
 def read_pmml(file: BinaryIO, name: str) -> Patterns:
@@ -90,16 +93,16 @@ def _label(item: _Attributes) -> str:
 
 def _result(document: _Document) -> Patterns:
     total = int(document.models[0]["numberOfTransactions"])
-    if not (1 if document.set_ids else 0) <= total <= _MOST_TRANSACTIONS:
+    if not (1 if document.sets else 0) <= total <= _MOST_TRANSACTIONS:
         raise ValueError(f"numberOfTransactions is {total}")
     sets, labels = _sets(document)
-    supports = np.array(document.set_supports, np.float64)
-    if document.rules or not document.set_ids:
+    supports = _numbers(document.sets[1::3])
+    if document.rules or not document.sets:
         return _rules(document, sets, labels, supports * total, total)
     kept = np.flatnonzero(sets.lengths)
     counts = _counts(supports[kept] * total, total, "an Itemset's support")
     found = Itemsets({"items": sets[kept], "count": counts}, labels, total)
-    return Itemsets(found.chunk, labels, total, notes=_rounding(found, support=supports[kept]))
+    return replace(found, notes=_rounding(found, support=supports[kept]))
 
 
 def _sets(document: _Document) -> tuple[Ragged, pl.Series]:
@@ -110,26 +113,26 @@ def _sets(document: _Document) -> tuple[Ragged, pl.Series]:
     codes, labels = order_labels(values)
     if len(labels) < items.height:
         raise ValueError("two Item elements have the same value")
-    members = pl.DataFrame(document.members, {"set": pl.Int64, "id": pl.String}, orient="row")
-    code = pl.Series(codes[_positions(members["id"], items["id"], "Item")])
-    members = members.select("set", code=code).unique().sort("set", "code")
-    lengths = np.bincount(members["set"].to_numpy(), minlength=len(document.set_ids))
-    flat = members["code"].to_numpy().astype(code_type(len(labels)))
-    return Ragged.from_lengths(lengths, flat), labels
+    members = codes[_positions(document.members, items["id"], "Item")]
+    starts = np.array([*document.sets[2::3], len(members)])
+    if starts[0]:
+        raise ValueError("an ItemRef stands outside any Itemset")
+    keys = np.sort(Ragged(starts, members).owners() << 32 | members)
+    ascending = Ragged(starts, (keys & 0xFFFFFFFF).astype(code_type(len(labels))))
+    return ascending.keep_values(np.diff(keys, prepend=-1) != 0), labels
+
+
+def _numbers(texts: list[str]) -> Floats:
+    return np.fromiter(map(float, texts), np.float64, len(texts))
 
 
 def _rules(document: _Document, sets: Ragged, labels: pl.Series, held: Floats, total: int) -> Rules:
     """`held` has the count of each set, or NaN where the file leaves it to follow from a rule."""
-    numbers = dict.fromkeys(("support", "confidence", "lift"), pl.Float64)
-    schema: dict[str, Any] = {"lhs": pl.String, "rhs": pl.String, **numbers}
-    rows, ids = (
-        pl.DataFrame(document.rules, schema, orient="row"),
-        pl.Series(document.set_ids, dtype=pl.String),
-    )
-    left, right = (_positions(rows[side], ids, "Itemset") for side in ("lhs", "rhs"))
+    ids = pl.Series(document.sets[::3], dtype=pl.String)
+    left, right = (_positions(document.rules[place::5], ids, "Itemset") for place in (0, 1))
     whole = (sets.lengths[left] > 0) & (sets.lengths[right] > 0)
     left, right = left[whole], right[whole]
-    support, confidence, lift = (rows[name].to_numpy()[whole] for name in numbers)
+    support, confidence, lift = (_numbers(document.rules[place::5])[whole] for place in (2, 3, 4))
     with np.errstate(divide="ignore", invalid="ignore"):
         for side, share in ((left, support / confidence), (right, confidence / lift)):
             unknown = np.isnan(held[side]) & np.isfinite(share)
@@ -152,15 +155,13 @@ def _rules(document: _Document, sets: Ragged, labels: pl.Series, held: Floats, t
     return Rules(chunk, labels, total, notes=notes)
 
 
-def _positions(wanted: pl.Series, ids: pl.Series, element: str) -> Any:
-    if ids.is_duplicated().any():
-        raise ValueError(
-            f"two {element} elements have the id {ids.filter(ids.is_duplicated())[0]!r}"
-        )
-    if len(unknown := wanted.filter(~wanted.is_in(ids.implode()))):
-        raise ValueError(f"no {element} has the id {unknown[0]!r}")
-    places = pl.Series(np.arange(len(ids)))
-    return wanted.replace_strict(ids, places, return_dtype=pl.Int64).cast(pl.Int64).to_numpy()
+def _positions(names: list[str], ids: pl.Series, element: str) -> Ints:
+    if len(twins := ids.filter(ids.is_duplicated())):
+        raise ValueError(f"two {element} elements have the id {twins[0]!r}")
+    places = positions_in(pl.Series(names, dtype=pl.String), ids)
+    if MISSING in places:
+        raise ValueError(f"no {element} has the id {names[places.argmin()]!r}")
+    return places
 
 
 def _counts(estimates: Floats, total: int, what: str) -> Any:

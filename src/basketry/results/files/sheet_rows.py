@@ -15,6 +15,7 @@ import polars as pl
 from basketry.results.files.markup import NOT_IN_XML, escaped, write_lines
 
 _FIRST_SHEET = "xl/worksheets/sheet1.xml"
+_LAST_ROW = re.compile(r'(<dimension ref="A1:[A-Z]+)\d+')
 _BLANK_CELL = re.compile(r'<c r="([A-Z]+)\d+" s="(\d+)"/>')
 
 
@@ -38,29 +39,30 @@ def _write_sheet(sheet: str, cells: pl.DataFrame, file: BinaryIO) -> None:
     columns = {letter: column for (letter, _), column in zip(blanks, cells, strict=True)}
     rows = pl.DataFrame(
         {letter: c if c.dtype.is_numeric() else _as_text(c) for letter, c in columns.items()}
-    ).with_row_index("row", offset=2)
-    elements = (_cell(letter, style, rows.schema[letter]) for letter, style in blanks)
+    ).with_columns(row=pl.int_range(2, cells.height + 2).cast(pl.String))
+    elements = (_cell(letter, style, rows[letter]) for letter, style in blanks)
     row = pl.format('<row r="{row}">'), *elements, pl.lit("</row>")
-    file.write(sheet[:start].encode())
+    file.write(_LAST_ROW.sub(rf"\g<1>{cells.height + 1}", sheet[:start]).encode())
     write_lines(file, rows, pl.concat_str(row, ignore_nulls=True))
     file.write(sheet[stop:].encode())
 
 
-def _cell(letter: str, style: str, dtype: pl.DataType) -> pl.Expr:
+def _cell(letter: str, style: str, values: pl.Series) -> pl.Expr:
     """A missing or undefined value gets no cell. Excel has no infinity, so that is a word."""
     value, opening = pl.col(letter), f'<c r="{letter}{{row}}" s="{style}"'
     text = pl.format(
         f'{opening} t="inlineStr"><is><t xml:space="preserve">{{}}</t></is></c>', value
     )
     number = pl.format(f"{opening}><v>{{}}</v></c>", value)
-    if dtype.is_float():
+    if values.dtype.is_float() and not values.is_finite().all():
         return pl.when(value.is_finite()).then(number).when(value.is_infinite()).then(text)
-    return number if dtype.is_numeric() else text
+    return number if values.dtype.is_numeric() else text
 
 
 def _as_text(texts: pl.Series) -> pl.Series:
     """Excel spells a control character `_x001B_`, so text that looks like that is spelled too."""
     texts = texts.str.replace_all(r"_(x[0-9A-Fa-f]{4})", "_x005F_${1}")
-    for unfit in texts.str.extract_all(NOT_IN_XML).explode().drop_nulls().unique():
+    odd = texts.filter(texts.str.contains(NOT_IN_XML))
+    for unfit in odd.str.extract_all(NOT_IN_XML).explode().drop_nulls().unique():
         texts = texts.str.replace_all(unfit, f"_x{ord(unfit):04X}_", literal=True)
     return escaped(texts)

@@ -57,7 +57,7 @@ def _cells(result: Patterns) -> pl.DataFrame:
 
 
 def _lay_out_table(book: Any, title: str, cells: pl.DataFrame) -> None:
-    """The header and formats, and a blank last row for `fill_first_sheet`."""
+    """The header and formats, and a blank row for `fill_first_sheet`."""
     sheet = book.add_worksheet(title)
     for place, column in enumerate(cells):
         is_number = column.dtype.is_numeric()
@@ -67,7 +67,7 @@ def _lay_out_table(book: Any, title: str, cells: pl.DataFrame) -> None:
         sheet.set_column(place, place, min(width, _WIDEST_COLUMN), look)
         sheet.write_string(0, place, column.name, book.add_format(_HEADER))
         if cells.height:
-            sheet.write_blank(cells.height, place, None, look)
+            sheet.write_blank(1, place, None, look)
     sheet.freeze_panes(1, 0)
     sheet.autofilter(0, 0, cells.height, cells.width - 1)
     sheet.repeat_rows(0)

@@ -4,7 +4,6 @@ import codecs
 import gzip
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from io import BytesIO
 from typing import BinaryIO
 
 import polars as pl
@@ -20,7 +19,7 @@ from basketry.engine.columns import (
 from basketry.errors import BasketryError
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath, checked_path, replacing
-from basketry.results.wording import json_arrays, json_labels
+from basketry.results.wording import json_arrays, json_labels, rendered
 
 # Sizes of a batch before it is labelled. A Parquet batch becomes one row group.
 _TEXT_BATCH_BYTES = 1 << 19
@@ -75,13 +74,13 @@ def write_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO, sep: str
 
     for number, batch in enumerate(_batches(model, chunks, _TEXT_BATCH_BYTES)):
         frame = pl.DataFrame([cells(batch, name) for name in model.columns])
-        file.write(_rendered(partial(frame.write_csv, include_header=not number, separator=sep)))
+        file.write(rendered(partial(frame.write_csv, include_header=not number, separator=sep)))
 
 
 def write_json_lines(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
     """A JSON object on a line for each pattern."""
     for batch in _batches(model, chunks, _TEXT_BATCH_BYTES):
-        file.write(_rendered(batch.to_polars().write_ndjson))
+        file.write(rendered(batch.to_polars().write_ndjson))
 
 
 def _write_csv_file(
@@ -120,13 +119,6 @@ def _write_pmml(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> Non
     from basketry.results.files.pmml_writing import write_pmml
 
     write_pmml(model, chunks, file)
-
-
-def _rendered(write: Callable[[BytesIO], object]) -> bytes:
-    """Polars writes to memory, since it would hide the cause of a failure to write to a file."""
-    page = BytesIO()
-    write(page)
-    return page.getvalue()
 
 
 def _batches(model: Patterns, chunks: Iterable[Chunk], size: int) -> Iterator[Patterns]:
