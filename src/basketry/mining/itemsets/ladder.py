@@ -1,5 +1,9 @@
 """How many itemsets each of a falling series of supports would give."""
 
+from contextlib import closing
+
+import numpy as np
+
 from basketry.data.model import Transactions
 from basketry.data.summary import Rung
 from basketry.engine.itemsets.search import ItemsetQuery
@@ -21,15 +25,33 @@ def support_ladder(tx: Transactions) -> list[Rung]:
     commonest = int(tx.counts.max(initial=0))
     # Of the supports that come to the same count, the highest stands for all.
     supports = {least_count(support, tx.total): support for support in reversed(_SUPPORTS)}
-    finder = Finder(tx, Resources.of(None, None, False))
+    counts = sorted((count for count in supports if count <= commonest), reverse=True)
     rungs: list[Rung] = []
-    for min_count in sorted((count for count in supports if count <= commonest), reverse=True):
-        try:
-            found = finder.count(ItemsetQuery(min_count), _MOST_ITEMSETS)
-        except TooManyPatterns:
-            break
+    for min_count, found in zip(counts, _sets_at(tx, counts), strict=False):
         exact = found <= _MOST_ITEMSETS
         rungs.append(Rung(supports[min_count], min_count, min(found, _MOST_ITEMSETS), exact))
         if not exact:
             break
     return rungs
+
+
+def _sets_at(tx: Transactions, counts: list[int]) -> list[int]:
+    """The number of sets at each of these falling counts, exact up to the first with too many.
+
+    One search serves all: it starts at the lowest, and gives up each count that has too many.
+    """
+    if not counts:
+        return []
+    query, rising = ItemsetQuery(counts[-1], floor_rises=True), np.array(counts[::-1])
+    found = np.zeros(len(counts), np.int64)
+    try:
+        with closing(Finder(tx, Resources.of(None, None, False)).sets(query)) as chunks:
+            for chunk in chunks:
+                highest = len(counts) - np.searchsorted(rising, chunk["count"], side="right")
+                found += np.bincount(highest, minlength=len(counts)).cumsum()
+                if not (n_exact := np.count_nonzero(found <= _MOST_ITEMSETS)):
+                    break
+                query.floor = counts[n_exact - 1]
+    except TooManyPatterns:
+        return _sets_at(tx, counts[:-1])
+    return list(map(int, found))
