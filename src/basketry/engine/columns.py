@@ -82,6 +82,11 @@ class Ragged:
             return self
         return Ragged(self.values.offsets[self.offsets], self.values.values).flattened()
 
+    def ascending(self, dtype: np.dtype[Any]) -> "Ragged":
+        """The same lists of codes, each sorted, in this type."""
+        bases = self.owners() << 32
+        return Ragged(self.offsets, (np.sort(bases + self.values) - bases).astype(dtype))
+
     def keep_values(self, keep: npt.NDArray[np.bool_]) -> "Ragged":
         """The same lists, with only the values whose flag is set."""
         return Ragged(offsets_of(keep)[self.offsets], self.values[keep])

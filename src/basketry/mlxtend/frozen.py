@@ -64,9 +64,7 @@ def from_frozensets(sets: Collection[frozenset[Any]]) -> tuple[Ragged, Objects]:
     """The sets as ascending codes, and the name of each code."""
     lengths = np.fromiter(map(len, sets), np.int64, len(sets))
     codes, names = pd.factorize(objects(chain.from_iterable(sets)), use_na_sentinel=False)
-    bases = np.repeat(np.arange(len(sets)) * len(names), lengths)
-    ascending = np.sort(bases + codes) - bases
-    return Ragged.from_lengths(lengths, ascending.astype(code_type(len(names)))), names
+    return Ragged.from_lengths(lengths, codes).ascending(code_type(len(names))), names
 
 
 def level_order(sets: Ragged) -> Ints:

@@ -75,17 +75,12 @@ def _buyers(chunk: Chunk, tx: Transactions, *, anonymous: bool) -> Ints:
     unknown = np.where(tx.customers < 0, weights, 0)
     found, adds_unknown = [np.empty(0, np.int64)], anonymous and unknown.any()
     # The rules of one itemset have the same buyers.
-    sets, places = distinct_sets(_ascending(all_items(chunk), code_type(len(tx.labels))))
+    sets, places = distinct_sets(all_items(chunk).ascending(code_type(len(tx.labels))))
     for rows in evidence_in(tx).rows(Ragged(sets.offsets, sets.values.astype(np.int32))):
         found.append(fold_lists(Fold.DISTINCT, known, [rows]))
         if adds_unknown:
             found[-1] += fold_lists(Fold.SUM, unknown, [rows])
     return np.concatenate(found).take(places)
-
-
-def _ascending(sets: Ragged, dtype: np.dtype[Any]) -> Ragged:
-    bases = sets.owners() << 32
-    return Ragged(sets.offsets, (np.sort(bases + sets.values) - bases).astype(dtype))
 
 
 def _item_counts(pick: np.ufunc, chunk: Chunk, tx: Transactions) -> Ints:

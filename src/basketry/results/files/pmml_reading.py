@@ -117,9 +117,9 @@ def _sets(document: _Document) -> tuple[Ragged, pl.Series]:
     starts = np.array([*document.sets[2::3], len(members)])
     if starts[0]:
         raise ValueError("an ItemRef stands outside any Itemset")
-    keys = np.sort(Ragged(starts, members).owners() << 32 | members)
-    ascending = Ragged(starts, (keys & 0xFFFFFFFF).astype(code_type(len(labels))))
-    return ascending.keep_values(np.diff(keys, prepend=-1) != 0), labels
+    sets = Ragged(starts, members).ascending(code_type(len(labels)))
+    is_new = np.diff(sets.owners() << 32 | sets.values, prepend=-1) != 0
+    return sets.keep_values(is_new), labels
 
 
 def _numbers(texts: list[str]) -> Floats:
