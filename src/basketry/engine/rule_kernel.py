@@ -3,22 +3,22 @@
 Moving an item from left to right can only lower confidence (Agrawal and Srikant, 1994). So a
 right-hand side grows only from a confident rule, and only by an item that its parent could take.
 
-The stack holds rules that are written but not grown yet. Siblings lie together, so the items that
-a rule may take are those of the entries just below it. An itemset starts as one entry for each item
-that is free to move, which is never taken off, and above them the root: the split with only those
-items on the right that may not stand on the left. A right-hand side is a mask over the itemset's
-positions, in blocks of one vector, and `masks` has that of each size on the current path.
+The stack holds rules that are written but not grown yet, each as the position of the item that it
+moved. Siblings lie together, so the items that a rule may take are those of the entries just below
+it. The bottom of the stack has one entry for each item that is free to move, and is never taken
+off. The rest of a rule is known from the *path*, which has a rule for each size of the right side.
 
 A rule's children are first all tested, with no branch, so that their look-ups overlap. Only then
-are the confident ones written.
+are the confident ones written. The left sides that lack just one item, which are most of them, are
+found ahead for a *batch* of itemsets.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from basketry.engine.compiling import inline, kernel
-from basketry.engine.lanes import NARROW_LANES, load
+from basketry.engine.lanes import LANES, NARROW_LANES, lane_numbers, load, store
 from basketry.engine.moving import pack
-from basketry.engine.set_index import SetIndex, find_stored, prefetch_subsets
+from basketry.engine.set_index import SetIndex, find_stored, find_subsets, items_at
 from basketry.engine.side_counts import SideCounter, count_side
 from basketry.engine.spans import Ints, Records, record_type
 
@@ -26,17 +26,18 @@ LEFT, RIGHT = 1, 2
 """Flags for the sides on which an item may stand."""
 
 BLOCK = NARROW_LANES
-_WHOLE_BLOCK = (1 << BLOCK) - 1
-_NO_POSITION = -1
-_STEP_WORK = 1 << 22
-_PREFETCH_DISTANCE = 2
+"""A right-hand side is a mask over the itemset's positions, in blocks of one vector."""
 
-# `position` is the item that the entry moved right, and `siblings` where its siblings start.
-ENTRY = record_type("position", "rhs_size", "lhs_key", "siblings")
+_WHOLE_BLOCK = (1 << BLOCK) - 1
+_STEP_WORK = 1 << 22
+BATCH = 32
 
 # Rows `next` to `stop` are untouched, and the entries from `floor` to `top` are still to be taken
-# off. The other fields describe the itemset that is being split.
-CURSOR = record_type("next", "stop", "floor", "top", "length", "count", "key")
+# off. The batch ends at row `batch_stop`, and starts at `batch_offset` of the sets' items. The
+# other fields describe the itemset that is being split.
+CURSOR = record_type(
+    "next", "stop", "floor", "top", "batch_stop", "batch_offset", "offset", "length", "count", "key"
+)
 
 
 class RuleTask(NamedTuple):
@@ -53,10 +54,15 @@ class RuleTask(NamedTuple):
 
 class Workspace(NamedTuple):
     cursor: Records
-    stack: Records
-    masks: Ints
-    items: Ints
-    side: Ints
+    subsets: Ints  # By item of the batch: the row of its set without it.
+    items: Ints  # By position in the itemset.
+    item_keys: Ints
+    positions: Ints  # By entry of the stack.
+    sizes: Ints
+    masks: Ints  # By size, for the rule on the path: its right side,
+    lhs_keys: Ints  # the key of its left side,
+    siblings: Ints  # and the entry at which its siblings start.
+    side: Ints  # A left side that is being counted.
 
 
 class RuleColumns(NamedTuple):
@@ -69,12 +75,11 @@ class RuleColumns(NamedTuple):
     rhs_counts: Ints
 
 
-class _Split(NamedTuple):
-    """A rule. On its right are the items under `mask` and the one at `position`."""
+class _Parent(NamedTuple):
+    """A rule whose children each move one more item to the right."""
 
-    mask: Ints
-    position: int
     size: int
+    mask: Ints
     lhs_key: int
 
 
@@ -92,40 +97,29 @@ def write_rules(
     None picks the faster code for the usual case: every item may stand on both sides, every side
     is among the sets, and no set is longer than one block.
     """
-    stack, cursor = space.stack, space.cursor[0]
-    width = 1 if blocks is None else blocks
+    cursor, width = space.cursor[0], 1 if blocks is None else blocks
     rows = work = 0
     top = cursor.top
     while work < _STEP_WORK and _has_room(out, rows, width * BLOCK):
-        if top == cursor.floor:
-            if cursor.next == cursor.stop:
-                break
-            top = _start_itemset(task, space, width)
-            work += cursor.length
+        if top > cursor.floor:
+            top -= 1
+            size = _step_down(space, top, width)
+        elif cursor.next < cursor.stop:
+            top = cursor.floor = _start_itemset(task, space, width)
+            size, work = 0, work + 1 + top
             if sides is not None and top:
-                top, rows = _hold_to_sides(task, space, out, rows, sides, counter, width)
-            continue
-        top -= 1
-        position, size = stack[top].position, stack[top].rhs_size
-        lhs_key, siblings, children = stack[top].lhs_key, stack[top].siblings, top
-        mask = space.masks[size * width :][:width]
-        if position != _NO_POSITION:
-            for block in range(width):
-                mask[block] = space.masks[(size - 1) * width + block] | _bit(position, block)
-        for sibling in range(siblings, children):
-            position = stack[sibling].position
-            key = lhs_key - task.sets.keys[space.items[position]]
-            split = _Split(mask, position, size + 1, key)
-            confident, steps = _test(task, space, counter, split, out, rows + top - children)
-            _set_entry(stack[top], position, size + 1, key, children)
-            top += confident
-            work += steps
-        for child in range(children, top):
-            split = _Split(mask, stack[child].position, size + 1, stack[child].lhs_key)
-            work += _write(task, space, counter, split, out, rows)
-            rows += 1
-        if top == children + 1 or size + 1 >= min(task.max_rhs, cursor.length - 1):
-            top = children
+                top, n_rules = _hold_to_sides(task, space, out, rows, sides, counter, width)
+                rows += n_rules
+            if top == 0 or top > cursor.floor:
+                continue
+        else:
+            break
+        n_rules, steps = _grow(task, space, out, rows, counter, _parent(space, size, width), top)
+        rows, work = rows + n_rules, work + steps
+        if n_rules > 1 and size + 1 < min(task.max_rhs, cursor.length - 1):
+            space.siblings[size + 1] = top
+            space.sizes[top : top + n_rules] = size + 1
+            top += n_rules
     cursor.top = top
     return rows
 
@@ -138,16 +132,25 @@ def _has_room(out: RuleColumns, rows: int, longest: int) -> bool:
 
 
 @inline
-def _bit(position: int, block: int) -> int:
-    return (position >> 4 == block) << (position & (BLOCK - 1))
+def _bit(position: int, block: int, width: int) -> int:
+    """A position as a part of one block of a mask."""
+    return (width == 1 or position >> 4 == block) << (position & (BLOCK - 1))
 
 
 @inline
-def _set_entry(entry: Any, position: int, rhs_size: int, lhs_key: int, siblings: int) -> None:
-    entry.position = position
-    entry.rhs_size = rhs_size
-    entry.lhs_key = lhs_key
-    entry.siblings = siblings
+def _parent(space: Workspace, size: int, width: int) -> _Parent:
+    return _Parent(size, space.masks[size * width :][:width], space.lhs_keys[size])
+
+
+@inline
+def _step_down(space: Workspace, entry: int, width: int) -> int:
+    """Put an entry's rule on the path, and return its size."""
+    position, size = space.positions[entry], space.sizes[entry]
+    above = _parent(space, size - 1, width)
+    for block, bits in enumerate(above.mask):
+        space.masks[size * width + block] = bits | _bit(position, block, width)
+    space.lhs_keys[size] = above.lhs_key - space.item_keys[position]
+    return int(size)
 
 
 @inline
@@ -156,19 +159,21 @@ def _start_itemset(task: RuleTask, space: Workspace, width: int) -> int:
     sets, cursor = task.sets, space.cursor[0]
     row = cursor.next
     cursor.next += 1
-    cursor.floor = 0
-    start, length = sets.offsets[row], sets.offsets[row + 1] - sets.offsets[row]
-    if length < 2 or not task.wanted[row]:
+    items = items_at(sets, row)
+    if len(items) < 2 or not task.wanted[row]:
         return 0
-    prefetch_subsets(sets, min(row + _PREFETCH_DISTANCE, cursor.stop - 1))
-    for position in range(length):
-        space.items[position] = sets.items[start + position]
-        space.stack[position].position = position
-    space.masks[:width] = 0
-    _set_entry(space.stack[length], _NO_POSITION, 0, sets.set_keys[row], 0)
-    cursor.floor = cursor.length = length
-    cursor.count, cursor.key = sets.counts[row], sets.set_keys[row]
-    return int(length) + 1
+    cursor.offset = sets.offsets[row]
+    if row >= cursor.batch_stop:
+        cursor.batch_stop, cursor.batch_offset = min(row + BATCH, cursor.stop), cursor.offset
+        find_subsets(sets, row, cursor.batch_stop, space.subsets)
+    for position, item in enumerate(items):
+        space.items[position], space.item_keys[position] = item, sets.keys[item]
+    for first in range(0, width * BLOCK, LANES):
+        store(space.positions, first, lane_numbers() + first)
+    space.masks[:width] = space.siblings[0] = 0
+    cursor.key = space.lhs_keys[0] = sets.set_keys[row]
+    cursor.length, cursor.count = len(items), sets.counts[row]
+    return len(items)
 
 
 @inline
@@ -176,87 +181,116 @@ def _hold_to_sides(
     task: RuleTask,
     space: Workspace,
     out: RuleColumns,
-    rows: int,
+    row: int,
     sides: Ints,
     counter: SideCounter | None,
     width: int,
 ) -> tuple[int, int]:
-    """Lay the itemset out again, and write its root if that is a rule. Returns `top` and `rows`."""
-    cursor, mask = space.cursor[0], space.masks[:width]
+    """Lay the itemset out again. Returns the top of the stack, and the number of rules written.
+
+    The items that must stand on the right move there one by one. That gives the first rule.
+    """
+    cursor, items = space.cursor[0], space.items[: space.cursor[0].length]
     free = size = cursor.floor = 0
-    lhs_key = cursor.key
-    for position, item in enumerate(space.items[: cursor.length]):
-        if sides[item] == LEFT | RIGHT:
-            space.stack[free].position = position
-            free += 1
-        elif sides[item] == RIGHT:
-            mask[position >> 4] |= _bit(position, position >> 4)
-            lhs_key -= task.sets.keys[item]
-            size += 1
-        elif sides[item] != LEFT:
-            return 0, rows
-    largest = min(task.max_rhs, cursor.length - 1)
-    root = _Split(mask, _NO_POSITION, size, lhs_key)
-    if size > largest or (size and not _test(task, space, counter, root, out, rows)[0]):
-        return 0, rows
-    if size:
-        _write(task, space, counter, root, out, rows)
-    space.masks[size * width : (size + 1) * width] = mask
-    _set_entry(space.stack[free], _NO_POSITION, size, lhs_key, 0)
+    for position, item in enumerate(items):
+        space.positions[free] = position
+        free += sides[item] == LEFT | RIGHT
+        size += sides[item] == RIGHT
+        if not sides[item]:
+            return 0, 0
+    largest = min(task.max_rhs, len(items) - 1)
+    if size > largest:
+        return 0, 0
+    if size == 0:
+        cursor.floor = free
+        return free, 0
+    space.sizes[free] = 0
+    for position, item in enumerate(items):
+        if sides[item] == RIGHT:
+            space.positions[free] = position
+            space.sizes[free] += 1
+            _step_down(space, free, width)
+    space.siblings[size - 1], space.siblings[size] = free, 0
+    n_rules, _ = _grow(task, space, out, row, counter, _parent(space, size - 1, width), free + 1)
+    if not n_rules or size == largest:
+        return 0, n_rules
     cursor.floor = free
-    return free + (size < largest), rows + (size > 0)
+    return free + 1, n_rules
 
 
 @inline
-def _test(
+def _grow(
     task: RuleTask,
     space: Workspace,
-    counter: SideCounter | None,
-    split: _Split,
     out: RuleColumns,
     row: int,
-) -> tuple[bool, int]:
-    """Note the count of a rule's left side at `row`. Returns if it is confident, and the steps."""
+    counter: SideCounter | None,
+    parent: _Parent,
+    top: int,
+) -> tuple[int, int]:
+    """Write the confident children from `row` on, and their positions from `top` on.
+
+    Returns how many there are, and the steps taken.
+    """
     cursor = space.cursor[0]
-    lhs = space.side[: cursor.length - split.size]
-    if counter is not None:
-        _copy_side(space.items, split, _WHOLE_BLOCK, lhs)
-    lhs_count, steps = _count(task.sets, counter, split.lhs_key, lhs)
-    out.lhs_counts[row] = lhs_count
-    return cursor.count / lhs_count >= task.min_confidence, steps
+    count, lhs = cursor.count, space.side[: cursor.length - parent.size - 1]
+    subsets = space.subsets[cursor.offset - cursor.batch_offset :]
+    n_rules = work = 0
+    for position in space.positions[space.siblings[parent.size] : top]:
+        if counter is not None:
+            _copy_side(space.items, parent, position, _WHOLE_BLOCK, lhs)
+        if counter is None and parent.size == 0:
+            lhs_count, steps = task.sets.counts[subsets[position]], 1
+        else:
+            key = parent.lhs_key - space.item_keys[position]
+            lhs_count, steps = _count(task.sets, counter, key, lhs)
+        space.positions[top + n_rules], out.lhs_counts[row + n_rules] = position, lhs_count
+        n_rules += count / lhs_count >= task.min_confidence
+        work += steps
+    children = space.positions[top : top + n_rules]
+    return n_rules, work + _write(task, space, out, row, counter, parent, children)
 
 
 @inline
 def _write(
     task: RuleTask,
     space: Workspace,
-    counter: SideCounter | None,
-    split: _Split,
     out: RuleColumns,
-    row: int,
+    first_row: int,
+    counter: SideCounter | None,
+    parent: _Parent,
+    children: Ints,
 ) -> int:
-    """Write the rest of a rule that has passed its test, and return the steps taken."""
-    cursor, lhs_start, rhs_start = space.cursor[0], out.lhs_offsets[row], out.rhs_offsets[row]
-    out.counts[row] = cursor.count
-    out.lhs_offsets[row + 1] = lhs_start + cursor.length - split.size
-    out.rhs_offsets[row + 1] = rhs_start + split.size
-    _copy_side(space.items, split, _WHOLE_BLOCK, out.lhs[lhs_start:])
-    rhs, steps = out.rhs[rhs_start:][: split.size], 0
-    if split.size == 1 and split.position != _NO_POSITION:
-        item = rhs[0] = space.items[split.position]
-        out.rhs_counts[row] = task.item_counts[item]
-    else:
-        _copy_side(space.items, split, 0, rhs)
-        out.rhs_counts[row], steps = _count(task.sets, counter, cursor.key - split.lhs_key, rhs)
-    return steps
+    """Write all but the counts of the left sides, and return the steps taken."""
+    cursor, work = space.cursor[0], 0
+    count, rhs_size, lhs_size = cursor.count, parent.size + 1, cursor.length - parent.size - 1
+    lhs_end, rhs_end = out.lhs_offsets[first_row], out.rhs_offsets[first_row]
+    for row, position in enumerate(children, first_row):
+        _copy_side(space.items, parent, position, _WHOLE_BLOCK, out.lhs[lhs_end:])
+        rhs = out.rhs[rhs_end:][:rhs_size]
+        if rhs_size == 1:
+            item = rhs[0] = space.items[position]
+            out.rhs_counts[row] = task.item_counts[item]
+        else:
+            _copy_side(space.items, parent, position, 0, rhs)
+            key = cursor.key - parent.lhs_key + space.item_keys[position]
+            out.rhs_counts[row], steps = _count(task.sets, counter, key, rhs)
+            work += steps
+        lhs_end, rhs_end = lhs_end + lhs_size, rhs_end + rhs_size
+        out.counts[row], out.lhs_offsets[row + 1], out.rhs_offsets[row + 1] = (
+            count,
+            lhs_end,
+            rhs_end,
+        )
+    return work
 
 
 @inline
-def _copy_side(items: Ints, split: _Split, flip: int, side: Ints) -> None:
-    """Write the right-hand side, or with `flip` the left. What follows it is overwritten."""
+def _copy_side(items: Ints, parent: _Parent, position: int, flip: int, side: Ints) -> None:
+    """Write a child's right side, or with `flip` its left. What follows that is overwritten."""
     size = 0
-    for block, bits in enumerate(split.mask):
-        chosen = (bits | _bit(split.position, block)) ^ flip
+    for block, bits in enumerate(parent.mask):
+        chosen = (bits | _bit(position, block, len(parent.mask))) ^ flip
         size = pack(side, size, load(items, block * BLOCK), chosen)
 
 

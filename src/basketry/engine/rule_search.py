@@ -9,9 +9,9 @@ import numpy as np
 from basketry.engine.columns import Chunk, Ragged
 from basketry.engine.counting import RowIndex
 from basketry.engine.rule_kernel import (
+    BATCH,
     BLOCK,
     CURSOR,
-    ENTRY,
     RuleColumns,
     RuleTask,
     Workspace,
@@ -26,11 +26,11 @@ _ITEMS_PER_SIDE = 10
 
 def workspace_bytes(longest: int, max_rhs: int) -> int:
     """About the most memory that splitting an itemset of this length takes."""
-    return _stack_size(longest, max_rhs) * ENTRY.itemsize + 4 * longest**2
+    return 16 * _stack_size(longest, max_rhs) + 4 * longest**2
 
 
 def _stack_size(longest: int, max_rhs: int) -> int:
-    return (longest + 1) * (min(max_rhs, longest) + 1) + 1
+    return (longest + 1) * (min(max_rhs, longest) + 1) + BLOCK
 
 
 @dataclass(eq=False)
@@ -54,11 +54,17 @@ class RuleSearch:
         index = task.sets
         longest = int(np.diff(index.offsets).max(initial=0))
         blocks = max(longest - 1, 0) // BLOCK + 1
+        n_entries, n_sizes = _stack_size(longest, task.max_rhs), min(task.max_rhs, longest) + 1
         space = Workspace(
             cursor=np.zeros(1, CURSOR),
-            stack=np.empty(_stack_size(longest, task.max_rhs), ENTRY),
-            masks=np.empty((min(task.max_rhs, longest) + 1) * blocks, np.int64),
+            subsets=np.empty(BATCH * longest, np.int64),
             items=np.zeros(blocks * BLOCK, index.items.dtype),
+            item_keys=np.empty(longest, np.int64),
+            positions=np.empty(n_entries, np.int64),
+            sizes=np.empty(n_entries, np.int64),
+            masks=np.empty(n_sizes * blocks, np.int64),
+            lhs_keys=np.empty(n_sizes, np.int64),
+            siblings=np.empty(n_sizes, np.int64),
             side=np.empty((blocks + 1) * BLOCK, index.items.dtype),
         )
         space.cursor["stop"] = len(index.counts)
@@ -112,7 +118,7 @@ class RuleSearch:
             theirs["top"] = floor
         else:
             # The waiting rules of the least size lead to about as many as the one being grown.
-            sizes = space.stack["rhs_size"][floor : top - 1]
+            sizes = space.sizes[floor : top - 1]
             mine["floor"] = theirs["top"] = floor + np.count_nonzero(sizes == sizes[0])
         counter = None if self.counter is None else side_counter(self.counter.baskets)
         return replace(self, space=space, counter=counter)

@@ -164,6 +164,24 @@ def prefetch_subsets(index: SetIndex, row: int) -> None:
         prefetch(index.slots, _bucket(index, index.set_keys[row] - index.keys[item]))
 
 
+@inline
+def find_subsets(index: SetIndex, first: int, stop: int, rows: Ints) -> None:
+    """For each item of some sets, `find_stored` of its set without it.
+
+    Each pass starts loading what the next will read, so that no look-up waits for another.
+    """
+    size = 0
+    for row in range(first, stop):
+        set_key = index.set_keys[row]
+        for item in items_at(index, row):
+            key = rows[size] = set_key - index.keys[item]
+            prefetch(index.slots, _bucket(index, key))
+            size += 1
+    for place in range(size):
+        row = rows[place] = find_stored(index, rows[place])
+        prefetch(index.counts, row)
+
+
 @kernel
 def _insert(index: SetIndex, first: int, stop: int) -> bool:
     """False if the tags of two sets clash."""
