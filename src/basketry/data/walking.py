@@ -22,6 +22,7 @@ from basketry.data.encoding import recode_in_place
 from basketry.engine.bits import call_llvm, operation
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline, kernel_with_gil
+from basketry.engine.memory import aligned
 from basketry.engine.spans import Ints
 
 _WORD = ir.IntType(64)
@@ -41,7 +42,7 @@ def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged,
     """Baskets and labels, or None unless `rows` holds only lists of ints from 0 to 2**31 - 1."""
     if (offsets := list_offsets(rows)) is None:
         return None
-    values = np.empty(offsets[-1], np.int32)
+    values = aligned(offsets[-1], np.int32)
     seen = np.zeros(min(_SMALL + 4 * len(values), 2**31), np.bool_)
     highest = _copy(id(rows), id(list), id(1000), offsets, values, seen)
     if highest < 0:

@@ -1,12 +1,13 @@
 """Joins chunks as they come, so that a large result is written to memory about once.
 
-Each column reserves far more than it holds. Pages cost nothing until they are written, and NumPy
-asks for huge pages for a large block, which fill several times faster than many small chunks.
+Each column reserves far more than it holds. Pages cost nothing until they are written, and a
+large block gets huge pages, which fill several times faster than many small chunks.
 """
 
 import numpy as np
 
 from basketry.engine.columns import Chunk, Column, Ragged, count_bytes, count_rows
+from basketry.engine.memory import aligned, shortened
 from basketry.engine.spans import Ints
 
 _MOST_GROWTH = 32
@@ -38,15 +39,16 @@ class Gathered:
 
 class _Numbers:
     def __init__(self, first: Ints) -> None:
-        self._store, self.size = first.copy(), len(first)
+        self._store, self.size = aligned(len(first), first.dtype), len(first)
+        self._store[:] = first
 
     def extend(self, values: Ints, growth: float, shift: int = 0) -> None:
         end, dtype = self.size + len(values), np.promote_types(self._store.dtype, values.dtype)
         if end > len(self._store) or dtype != self._store.dtype:
             try:
-                grown = np.empty(int(end * growth), dtype)
+                grown = aligned(int(end * growth), dtype, used=end)
             except MemoryError:  # The limit is above what the system lets us reserve.
-                grown = np.empty(int(end * _HEADROOM), dtype)
+                grown = aligned(int(end * _HEADROOM), dtype)
             grown[: self.size] = self._store[: self.size]
             self._store = grown
         if shift:
@@ -56,7 +58,7 @@ class _Numbers:
         self.size = end
 
     def finish(self) -> Ints:
-        self._store.resize(self.size, refcheck=False)
+        self._store = shortened(self._store, self.size)
         return self._store
 
 

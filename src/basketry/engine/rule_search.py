@@ -125,6 +125,5 @@ class RuleSearch:
 
 
 def _cut(buffer: Ints, size: int) -> Ints:
-    """The start of a buffer. The rest is freed, which a view would not do."""
-    buffer.resize(size, refcheck=False)
-    return buffer
+    """The start of a buffer. A view of a small part would hold far more than it counts for."""
+    return buffer[:size] if 2 * size > len(buffer) else buffer[:size].copy()

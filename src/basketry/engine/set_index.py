@@ -18,6 +18,7 @@ from basketry.engine.bits import lowest_bit, prefetch, shift_right
 from basketry.engine.columns import Chunk, Ragged, slices_of, take_rows
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import LANES, load
+from basketry.engine.memory import aligned
 from basketry.engine.spans import Ints
 
 ABSENT = -1
@@ -29,7 +30,6 @@ BYTES_PER_SET = 24
 _SETS_PER_BUCKET = 4
 _HALF = 32
 _LOW_HALF = (1 << _HALF) - 1
-_CACHE_LINE = 64
 _PREFETCH_DISTANCE = 16
 
 
@@ -51,9 +51,9 @@ def index_sets(chunk: Chunk) -> SetIndex:
     n_items = int(sets.values.max(initial=0)) + 1
     size = (len(sets) // _SETS_PER_BUCKET + 1) * LANES
     for seed in count():
-        memory = np.zeros(size + LANES, np.int64)
-        slots = memory[-memory.ctypes.data % _CACHE_LINE // 8 :][:size]
-        keys, set_keys = random_keys(n_items, seed), np.empty(len(sets), np.int64)
+        slots, set_keys = aligned(size, np.int64), aligned(len(sets), np.int64)
+        slots[:] = 0
+        keys = random_keys(n_items, seed)
         index = SetIndex(sets.offsets, sets.values, chunk["count"], keys, set_keys, slots)
         if all(_insert(index, first, stop) for first, stop in slices_of(sets)):
             break

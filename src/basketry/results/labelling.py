@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from basketry.engine.columns import Column, Ragged
 from basketry.engine.compiling import kernel
+from basketry.engine.memory import aligned
 from basketry.engine.running import on_threads
 from basketry.engine.spans import Ints
 
@@ -73,7 +74,7 @@ def _narrowed(numbers: Ints) -> Ints:
 def _looked_up(table: Ints, codes: Ints, threads: int) -> Ints:
     if len(codes) <= _FEW_CODES:
         return table.take(codes)
-    found = np.empty(len(codes), table.dtype)
+    found = aligned(len(codes), table.dtype)
     is_range = table.dtype.kind == "i" and bool((np.diff(table) == 1).all())
     parts = zip(np.array_split(codes, threads), np.array_split(found, threads), strict=True)
     on_threads(lambda part: _look_up(table, is_range, *part), parts, threads)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from basketry.engine.memory import aligned
 from basketry.engine.quotients import divide
 from basketry.engine.spans import Ints
 from basketry.results import fourfold
@@ -87,7 +88,7 @@ def _over(counts: Counts, scale: int, first: Any, second: Any) -> Floats:
     if wide is object or len(counts.both) <= _BLOCK:
         both, first, second = (np.asarray(n).astype(wide) for n in (counts.both, first, second))
         return ratio(both * int(scale), first * second)
-    quotients = np.empty(len(counts.both))
+    quotients = aligned(len(counts.both), np.float64)
     divide(counts.both, scale, first, second, quotients)
     return quotients
 
@@ -141,7 +142,7 @@ def _of_table(statistic: Callable[[Fourfold], Floats]) -> Measure:
 
 def _in_blocks(formula: Measure, counts: Counts) -> Floats:
     """Apply a formula that may multiply two counts."""
-    values = np.empty(len(counts.both))
+    values = aligned(len(counts.both), np.float64)
     for start in range(0, len(values), _BLOCK):
         rows = slice(start, start + _BLOCK)
         block = Counts(counts.both[rows], counts.total, counts.lhs[rows], counts.rhs[rows])

@@ -1,7 +1,5 @@
 """Allocates the arrays of an itemset search. Pages that stay untouched cost nothing."""
 
-from typing import Any
-
 import numpy as np
 
 from basketry.engine.bits import WORD
@@ -11,6 +9,7 @@ from basketry.engine.itemsets.output import ALWAYS
 from basketry.engine.itemsets.state import Output, Scratch, Source, Stack
 from basketry.engine.itemsets.walk import NO_ITEM
 from basketry.engine.lanes import LANES, PADDING
+from basketry.engine.memory import aligned
 from basketry.engine.spans import Ints
 
 _FIRST_ARENA = 1 << 15
@@ -18,7 +17,7 @@ _FIRST_ARENA = 1 << 15
 
 def new_root_store(source: Source, n_items: int) -> Ints:
     """Enough for the whole input."""
-    return np.empty(2 * with_end_marks(source) + n_items + 2 * WORD, np.int32)
+    return aligned(2 * with_end_marks(source) + n_items + 2 * WORD, np.int32)
 
 
 def new_scratch(source: Source, n_items: int, longest: int) -> Scratch:
@@ -29,7 +28,7 @@ def new_scratch(source: Source, n_items: int, longest: int) -> Scratch:
     sizes |= dict.fromkeys(("found", "found_counts"), (1 << state.MAX_BLOCK) + PADDING)
     arrays = {name: np.empty(size, np.int64) for name, size in sizes.items()}
     arrays["sums"][:] = 0
-    arrays["picked"] = np.empty(with_end_marks(source) + PADDING, np.int32)
+    arrays["picked"] = aligned(with_end_marks(source) + PADDING, np.int32)
     arrays["run_ends"] = np.zeros(len(source.run_ends) + 1, np.int64)
     arrays["sorted_path"] = np.empty(by_column, np.int32)
     return Scratch(**arrays)
@@ -44,7 +43,7 @@ def first_stack(
 ) -> Stack:
     """A frame for the input, whose only child is the root."""
     stride = (n_items // LANES + 1) * LANES
-    arena = _aligned(_FIRST_ARENA + 8 * stride + len(source.entries) // 2, np.int64)
+    arena = aligned(_FIRST_ARENA + 8 * stride + len(source.entries) // 2, np.int64)
     arena[:n_items] = np.arange(n_items)
     arena[n_items], arena[stride + n_items] = NO_ITEM, total
     frames = np.zeros(longest + 3, state.FRAME)
@@ -85,12 +84,6 @@ def codes_in(output: Output) -> Ints:
 
 
 def grown(array: Ints, size: int) -> Ints:
-    larger = _aligned(size, array.dtype)
+    larger = aligned(size, array.dtype)
     larger[: len(array)] = array
     return larger
-
-
-def _aligned(size: int, dtype: Any) -> Ints:
-    """An array that starts on a cache line, so that no vector of a table straddles two."""
-    padded = np.empty(size + PADDING, dtype)
-    return padded[-padded.ctypes.data % 64 // padded.itemsize :][:size]
