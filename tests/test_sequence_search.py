@@ -1,6 +1,7 @@
 """The sequence miners against the oracle, on seeded random data."""
 
 import random
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -151,17 +152,49 @@ def test_where_only_selects(where):
     assert n_selected
 
 
+def check_rules(rows, min_count, max_length=None, **gaps):
+    table = oracle.frequent(rows, min_count, max_length, **gaps)
+    asked = dict(min_count=min_count, max_length=max_length, **gaps)
+    found = list(bk.sequence_rules(as_histories(rows), **asked))
+    patterns = [tuple(map(tuple, [*rule["lhs"], rule["rhs"]])) for rule in found]
+    assert patterns == [one for one in oracle.in_dictionary_order(table) if len(one) > 1]
+    for pattern, rule in zip(patterns, found, strict=True):
+        expected = oracle.rule(rows, pattern, **gaps)
+        assert {name: rule[name] for name in expected} == pytest.approx(expected)
+    confident = bk.sequence_rules(as_histories(rows), min_confidence=0.6, **asked)
+    assert list(confident) == [rule for rule in found if rule["confidence"] >= 0.6]
+
+
 @pytest.mark.parametrize("gaps", GAPS, ids=str)
 def test_rules_match_the_oracle(gaps):
     for seed in range(8):
-        rows = random_rows(seed)
-        table = oracle.frequent(rows, 3, **gaps)
-        found = list(bk.sequence_rules(as_histories(rows), min_count=3, **gaps))
-        patterns = [tuple(map(tuple, [*rule["lhs"], rule["rhs"]])) for rule in found]
-        assert patterns == [one for one in oracle.in_dictionary_order(table) if len(one) > 1]
-        for pattern, rule in zip(patterns, found, strict=True):
-            expected = oracle.rule(rows, pattern, **gaps)
-            assert {name: rule[name] for name in expected} == pytest.approx(expected)
+        check_rules(random_rows(seed), 3, **gaps)
+
+
+@pytest.mark.parametrize("gaps", [{}, {"min_gap": 30}, {"max_gap": "9 units"}], ids=str)
+def test_rules_in_rows_around_the_word_size(gaps):
+    """Item 4 is in so few rows that its rules skip through those of the others."""
+    rng = random.Random(0)
+    lengths = [62, 63, 64, 65, 130, *(rng.randint(0, 4) for _ in range(250))]
+    rng.shuffle(lengths)
+    rows = [[(2 * at, {rng.randrange(4 + (n > 4))}) for at in range(n)] for n in lengths]
+    check_rules(rows, 3, 2, **gaps)
+
+
+def test_rules_among_wide_events():
+    rng = random.Random(0)
+    filler = iter(range(-1, -(10**6), -1))
+    rows = [
+        [
+            (time, items | set(islice(filler, rng.choice([0, 14, 15, 16, 40]))))
+            for time, items in row
+        ]
+        for row in random_rows(0, widths=[2, 3])
+    ]
+    narrow = [[(time, items & set(range(10))) for time, items in row] for row in rows]
+    found = list(bk.sequence_rules(as_histories(rows), min_count=3))
+    assert any(len(rule["rhs"]) > 1 for rule in found)
+    assert found == list(bk.sequence_rules(as_histories(narrow), min_count=3))
 
 
 @pytest.mark.parametrize("repeats", [True, False])

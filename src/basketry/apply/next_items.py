@@ -11,7 +11,7 @@ from basketry.data.histories import Histories, tidy_events
 from basketry.data.sequences import histories
 from basketry.engine.columns import Ragged, concat_columns, offsets_of
 from basketry.engine.sequences.database import Database, Gaps, build_database
-from basketry.engine.sequences.following import next_items
+from basketry.engine.sequences.predicting import next_items
 from basketry.results.labelling import labelled
 from basketry.results.sequences import SequenceRules
 

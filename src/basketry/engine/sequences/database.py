@@ -10,11 +10,15 @@ import numpy as np
 
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.compiling import inline, kernel
-from basketry.engine.lanes import PADDING
+from basketry.engine.lanes import NARROW_LANES, PADDING, load
 from basketry.engine.spans import Ints
 
 MOST_ENTRIES = 2**31 - 2
 """Entries and events are numbered in 32 bits."""
+
+HALF = 32
+LOW_HALF = (1 << HALF) - 1
+"""So one word holds both the end of a match and the limit of its span."""
 
 
 class Distance(NamedTuple):
@@ -186,8 +190,12 @@ def entries(database: Database, event: int) -> Ints:
 @inline
 def holds(database: Database, event: int, wanted: Ints) -> bool:
     """Whether an event has all of some ascending items."""
-    found = 0
-    for item in entries(database, event):
+    items, found = entries(database, event), 0
+    if len(items) <= NARROW_LANES:
+        for item in wanted:
+            found += (load(items, 0) == item) & ((1 << len(items)) - 1) != 0
+        return found == len(wanted)
+    for item in items:
         if item >= wanted[found]:
             if item > wanted[found]:
                 return False

@@ -15,8 +15,8 @@ from basketry.engine.columns import offsets_of
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import LANES, lane_sum, load, popcounts, splat
 from basketry.engine.sequences.bitmaps import count_shared_rows
-from basketry.engine.sequences.database import MOST_ENTRIES, Database
-from basketry.engine.sequences.scanning import HALF, LOW_HALF, MOST_WORDS_PER_ENTRY
+from basketry.engine.sequences.database import HALF, LOW_HALF, MOST_ENTRIES, Database
+from basketry.engine.sequences.scanning import MOST_WORDS_PER_ENTRY
 from basketry.engine.sequences.state import CHILD, COUNT, KEY, SIZE, START, Workspace
 from basketry.engine.spans import Ints
 

@@ -12,12 +12,9 @@ from typing import Any
 from basketry.engine.bits import WORD, lowest_bit
 from basketry.engine.compiling import inline
 from basketry.engine.sequences.bitmaps import note_tails, reserve_bitmaps, stride_of
-from basketry.engine.sequences.database import MOST_ENTRIES, Database
+from basketry.engine.sequences.database import HALF, LOW_HALF, MOST_ENTRIES, Database
 from basketry.engine.sequences.state import CHILD, COUNT, KEY, SIZE, START, Workspace
 from basketry.engine.spans import Ints, Records
-
-HALF = 32
-LOW_HALF = (1 << HALF) - 1
 
 # Reading an entry twice takes about as long as testing this many lanes of a bitmap. On click
 # streams, anything from 32 to 128 was within a fifth of the best.

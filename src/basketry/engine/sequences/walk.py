@@ -5,10 +5,10 @@ from typing import Any
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import LANES, NARROW_LANES, load, store
 from basketry.engine.sequences.bitmaps import intersect_children
-from basketry.engine.sequences.database import Database
+from basketry.engine.sequences.database import LOW_HALF, Database
 from basketry.engine.sequences.grid import Grid, grid_children
 from basketry.engine.sequences.insertions import Evidence, Pattern, inseparable_item, item_fits
-from basketry.engine.sequences.scanning import LOW_HALF, scan_children, stretches_after, whole_rows
+from basketry.engine.sequences.scanning import scan_children, stretches_after, whole_rows
 from basketry.engine.sequences.state import (
     ALL,
     CHILD,

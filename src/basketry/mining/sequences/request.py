@@ -10,7 +10,8 @@ import numpy as np
 from basketry.data.distances import DAY
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.sequences.database import Gaps, build_database
-from basketry.engine.sequences.rules import RuleSearch, Timeline
+from basketry.engine.sequences.rules import RuleSearch
+from basketry.engine.sequences.runs import Timeline
 from basketry.mining.advice import threshold_that_fits
 from basketry.mining.resources import Resources
 from basketry.mining.sequences.plan import SequencePlan
@@ -103,14 +104,14 @@ class SequenceRequest(Generic[Result]):
         # Rules are measured in all of the data: every sequence and event is part of a baseline.
         every_item = np.arange(len(data.labels))
         database = build_database(data.sequences, data.times, plan.gaps, every_item)
-        search = RuleSearch(plan.search(), database, Timeline.of(database, data.times, data.counts))
+        frequent_counts = np.where(data.counts >= plan.min_count, data.counts, 0)
+        timeline = Timeline.of(database, data.times, frequent_counts)
+        least = float(self.empty.settings.get("min_confidence", 0))
+        search = RuleSearch(plan.search(), database, timeline, least)
         ticks = DAY if data.time_unit == "us" else 1
         with closing(plan.resources.run(search, "Mining sequence rules")) as chunks:
             for chunk in chunks:
-                rules = self.empty.with_chunk({**chunk, "delay": chunk["delay"] / ticks})
-                if least := self.empty.settings.get("min_confidence"):
-                    rules = rules.take(np.flatnonzero(rules.values("confidence") >= least))
-                yield rules.chunk
+                yield {**chunk, "delay": chunk["delay"] / ticks}
 
     def _fitting(self) -> str:
         def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
