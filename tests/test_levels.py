@@ -278,6 +278,43 @@ def test_the_search_avoids_items_with_their_ancestors():
     assert len(bk.itemsets(tx, levels="cross", min_count=1)) == 61
 
 
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_long_patterns_need_none_of_their_subsets(kind):
+    left, right = ([f"{side}{n:02}" for n in range(40)] for side in "lr")
+    taxonomy = dict.fromkeys(left, "L") | dict.fromkeys(right, "R")
+    tx = bk.transactions([left + right] * 2, taxonomy=taxonomy)
+    found = bk.itemsets(tx, levels="cross", min_count=2, kind=kind, memory_limit="10MB")
+    assert set(itemset_table(found)) == {
+        frozenset(one + other) for one in (left, ["L"]) for other in (right, ["R"])
+    }
+    found = bk.itemsets(tx, min_count={"L": 1, "*": 3}, kind=kind, memory_limit="10MB")
+    assert found["items"].to_list() == [left + right]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_closed_and_maximal_sets_of_dense_baskets(seed):
+    """With two hierarchies, a threshold for each item, and a where."""
+    rng = random.Random(seed)
+    items = [f"i{n}" for n in range(8)]
+    share = rng.choice([0.5, 0.7, 0.9])
+    baskets = [items, *([i for i in items if rng.random() < share] for _ in range(5 * seed + 2))]
+    forests = [oracle.random_forest(rng, items), {"i0": "b0", "i1": "b0", "i2": "b1"}]
+    forests = forests[: 1 + seed % 2]
+    tx, parents = read(baskets, forests, seed), oracle.merged(*forests)
+    every = oracle.counts_of(oracle.extended(baskets, parents), parents)
+    nodes = sorted({node for found in every for node in found})
+    least = len(baskets) // 3 + 1
+    counts = {node: least + rng.randint(0, least) * (seed % 4 > 0) for node in nodes}
+    family = oracle.frequent(every, counts.get)
+    for kind in ("closed", "maximal"):
+        options = {"levels": "cross", "min_count": counts, "kind": kind}
+        found = bk.itemsets(tx, **options)
+        assert itemset_table(found) == oracle.of_kind(family, kind, every, len(baskets))
+        for where in ("sum(price) >= 12", "'i3' not in items and length > 2"):
+            selected = bk.itemsets(tx, where=where, **options)
+            assert itemset_table(selected) == itemset_table(found.filter(where))
+
+
 def test_without_a_support_the_best_few_are_given():
     _, baskets, forest = shop(1)
     tx = read(baskets, forest, 1)

@@ -75,10 +75,10 @@ class Projection:
     """What every set must meet."""
 
     ancestors: Ragged | None = None
-    """For each item, those that it never shares a set with. Not for closed or maximal sets."""
+    """For each item, those that it never shares a set with."""
 
     thresholds: Ints | None = None
-    """An int64 for each item: a set must reach the lowest of its items'. Not for maximal sets."""
+    """An int64 for each item: a set must reach the lowest of its items'."""
 
 
 @dataclass
@@ -198,7 +198,7 @@ class ItemsetSearch:
             new_scratch(self._source, self._n_items, self._longest),
             new_output(_STEP_PATTERNS, _STEP_CODES, self._n_items, tally),
             None if bounds is None else bounds.new_gauges(),
-            new_lineage(projection.ancestors, projection.thresholds, self._goal.tiers),
+            new_lineage(projection.ancestors, projection.thresholds, self._goal),
         )
 
     def _make_room(self, space: _WorkSpace) -> None:

@@ -144,16 +144,18 @@ def whole_vectors(length: int) -> int:
 
 
 @inline
-def narrowed_goal(goal: Goal, threshold: int, max_optional: int, tiers: Ints) -> Goal:
+def narrowed_goal(
+    goal: Goal, min_count: int, floor: int, max_optional: int, max_block: int, tiers: Ints
+) -> Goal:
     return Goal(
         goal.kind,
-        max(goal.min_count, threshold),
-        max(goal.floor, threshold),
+        max(goal.min_count, min_count),
+        max(goal.floor, floor),
         goal.ceiling,
         goal.min_length,
         goal.max_length,
         max_optional,
-        goal.max_block,
+        max_block,
         goal.tally_rows,
         goal.n_runs,
         goal.allowed,

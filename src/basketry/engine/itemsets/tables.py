@@ -34,9 +34,12 @@ from basketry.engine.spans import Ints
 
 @inline
 def survey_table(
-    goal: Goal, arena: Ints, parent: Frame, child: int, node: Node, scratch: Scratch
+    goal: Goal, arena: Ints, parent: Frame, child: int, node: Node, scratch: Scratch, in_full: bool
 ) -> bool:
-    """List the columns that are frequent with `child`. False if an excluded one covers it."""
+    """List the columns that are frequent with `child`.
+
+    Unless they are wanted `in_full`, it stops with False at an excluded one that covers it.
+    """
     n_live = _list_live_words(arena, parent, child, scratch)
     live_rows = scratch.live_rows[:n_live]
     limit = parent.n_columns if needs_evidence(goal) else child
@@ -55,7 +58,7 @@ def survey_table(
         n_chosen = pack(scratch.chosen, n_chosen, columns, frequent & before)
         if needs_evidence(goal):
             after = (columns > child) & (columns < limit)
-            if covering & after:
+            if covering & after and not in_full:
                 return False
             n_barred = pack(scratch.barred, n_barred, columns, frequent & after)
     node.n_live, node.has_perfect = n_live, perfect

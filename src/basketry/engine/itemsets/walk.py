@@ -31,8 +31,11 @@ from basketry.engine.itemsets.relatives import (
     drop_relatives,
     goal_of_visit,
     has_relative,
+    is_beaten,
     keep_unrelated,
+    may_look_ahead,
     note_clashes,
+    sift_evidence,
 )
 from basketry.engine.itemsets.rows import pick_rows, pick_source, rows_in, survey_rows
 from basketry.engine.itemsets.state import (
@@ -121,17 +124,18 @@ def _survey(
         return False
     if not needs_evidence(goal) and (child == 0 or _is_longest(goal, node)):
         return True
+    judges = lineage is not None and lineage.judges
     if parent.form == AS_TABLE:
-        viable = survey_table(goal, arena, parent, child, node, scratch)
+        viable = survey_table(goal, arena, parent, child, node, scratch, judges)
     else:
         if node.depth == 0:
             pick_source(goal, source, parent.n_columns, node, scratch)
         else:
             store = root_store if node.depth == 1 else stack.store
             pick_rows(goal, rows_in(goal, store, parent), parent, node, scratch)
-        viable = survey_rows(goal, arena, parent, node, scratch)
+        viable = survey_rows(goal, arena, parent, node, scratch) or judges
     if lineage is not None and items[child] != NO_ITEM:
-        drop_relatives(lineage, items, items[child], node, scratch)
+        drop_relatives(lineage, items, stack.path[: node.length], node, scratch)
     return bool(viable and node.length + node.n_chosen >= goal.min_length)
 
 
@@ -158,6 +162,8 @@ def _narrow(
         items = column_items(stack.arena, stack.frames[node.depth])
         _take_perfect_extensions(goal, stack, items, node, scratch, gauges, lineage)
     if node.length - node.n_optional > goal.max_length:
+        return False
+    if lineage is not None and lineage.judges and not sift_evidence(lineage, stack, node, scratch):
         return False
     if gauges is not None and goal.kind != ALL:
         return prune_node(goal, gauges, stack, node, scratch)
@@ -228,7 +234,8 @@ def _expand(
         if node.full_count > goal.ceiling:
             return True, False
         count_barred_in_full_rows(arena, parent, node, scratch)
-        _look_ahead(goal, stack, items, node, scratch)
+        if lineage is None or may_look_ahead(lineage, goal, stack, node, scratch):
+            _look_ahead(goal, stack, items, node, scratch)
 
     width, descends = node.length, False
     if in_table and 0 < node.n_chosen <= goal.max_block:
@@ -245,6 +252,8 @@ def _expand(
             width += 1
     else:
         extensible = goal.kind == MAXIMAL and node.n_chosen + node.n_barred > 0
+        if lineage is not None:
+            extensible = is_beaten(lineage, goal, stack, node, scratch)
         node.n_found = not extensible and node.count >= goal.floor
         scratch.found[0], scratch.found_counts[0] = 0, node.count
         descends = node.n_chosen > 0 and not _is_longest(goal, node)

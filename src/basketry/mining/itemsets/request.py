@@ -55,10 +55,10 @@ class ItemsetRequest:
         found = self.finder.sets(query or self.query, within)
         return found if self.constraint is None else self.constraint.tested(found)
 
-    def count(self, enough: int | None = None) -> int:
+    def count(self, enough: int | None = None, query: ItemsetQuery | None = None) -> int:
         if self.is_decided:
-            return self.finder.count(self.query, enough)
-        return count_up_to(self.chunks(), enough)
+            return self.finder.count(query or self.query, enough)
+        return count_up_to(self.chunks(query), enough)
 
     def notes(self) -> tuple[str, ...]:
         return self.finder.notes(self.query)
@@ -67,18 +67,6 @@ class ItemsetRequest:
         in_one_piece = self.finder.method is None and not self.finder.on_disk
         whole = self.finder.projection() if in_one_piece else None
         return TopItemsets(self.chunks, whole, self.empty, self.finder.resources.memory_limit)
-
-    def threshold_for(self, top: int, method: Method | None) -> int:
-        """The threshold to use when none is given. Only the default search can raise its own."""
-        if self.query.kind != "maximal":
-            return 1 if method is None else self.top().last_count(self.query, top)
-        # Maximal sets are closed, so each threshold that is tried has few enough of them.
-        closed, n_closed = replace(self.query, kind="closed"), top
-        while (threshold := self.top().last_count(closed, n_closed)) > 1:
-            if replace(self, query=replace(self.query, min_count=threshold)).count(top) >= top:
-                break
-            n_closed *= 3
-        return threshold
 
     def fitting(self) -> str:
         def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:

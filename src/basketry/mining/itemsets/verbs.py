@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from basketry.algorithms.methods import Method, MethodOptions, choose_method
 from basketry.arguments import length_range, one_of, whole_number
@@ -12,7 +12,12 @@ from basketry.data.options import refuse_reading_options
 from basketry.data.reading import transactions
 from basketry.engine.itemsets.search import KINDS, ItemsetQuery
 from basketry.errors import BasketryError
-from basketry.mining.itemsets.defaults import count_to_rank, lengths_to_rank
+from basketry.mining.itemsets.defaults import (
+    Request,
+    count_for_commonest,
+    count_to_rank,
+    lengths_to_rank,
+)
 from basketry.mining.itemsets.request import ItemsetRequest
 from basketry.mining.levels.keywords import ScopeKeywords
 from basketry.mining.ranking import itemset_ranking, ranked
@@ -21,9 +26,6 @@ from basketry.mining.streams import Stream, Verb
 from basketry.query.thresholds import DEFAULT_TOP, Varying, count_threshold
 from basketry.results.itemsets import Itemsets
 from basketry.results.replacing import FilePath
-
-if TYPE_CHECKING:
-    from basketry.mining.levels.itemsets import LevelRequest
 
 
 @Verb
@@ -101,7 +103,7 @@ def itemsets(
         )
     elif threshold is None:
         top = top or DEFAULT_TOP
-        threshold = planned(query, None).threshold_for(top, method)
+        threshold = count_for_commonest(planned(query, None), top, can_rise=method is None)
         above = f" with a count of at least {threshold:,}" * (threshold > 1)
         notes = (
             f"No support was given, so these are the commonest itemsets{above}. "
@@ -167,11 +169,7 @@ def count_itemsets(
 
 def _planner(
     tx: Transactions, keywords: ScopeKeywords, where: str | None, resources: Resources
-) -> tuple[
-    Transactions,
-    int | None,
-    Callable[[ItemsetQuery, Method | None], "ItemsetRequest | LevelRequest"],
-]:
+) -> tuple[Transactions, int | None, Callable[[ItemsetQuery, Method | None], Request]]:
     """The baskets to mine, the least threshold if one is given, and what plans a search."""
     if not keywords.are_used:
         threshold = count_threshold(keywords.min_support, keywords.min_count, tx.total)

@@ -39,7 +39,7 @@ class LevelFinder(Finder):
         return replace(super().projection(), ancestors=self.ancestors, thresholds=self.thresholds)
 
     def sets(self, query: ItemsetQuery, within: Projection | None = None) -> Generator[Chunk]:
-        if self.judges_afterwards(query.kind):
+        if self.above and query.kind in ("closed", "maximal"):
             return self._without_supersets(query)
         if query.kind == "generators" and self.thresholds is not None:
             # Subsets may be infrequent, so the candidates cannot judge each other.
@@ -48,37 +48,22 @@ class LevelFinder(Finder):
             )
         else:
             found = super().sets(query, within)
-        # The root takes the items that are in every basket without asking their thresholds.
-        is_unsure = query.kind == "closed" and self.thresholds is not None
-        return self._examined(found) if self.above or is_unsure else found
+        return self._examined(found) if self.above else found
 
     def count(self, query: ItemsetQuery, enough: int | None = None) -> int:
-        if self.above or query.kind in ("closed", "maximal"):
-            return count_up_to(self.sets(query), enough)
-        return super().count(query, enough)
-
-    def judges_afterwards(self, kind: str) -> bool:
-        """Whether the search would take a set that is not allowed, or not frequent, as evidence.
-
-        No `where` can then be pushed, since it would hide supersets.
-        """
-        bars_sets = self.ancestors is not None or bool(self.above)
-        if kind == "maximal":
-            return bars_sets or self.thresholds is not None
-        return kind == "closed" and bars_sets
+        return count_up_to(self.sets(query), enough) if self.above else super().count(query, enough)
 
     def _examined(self, chunks: Generator[Chunk]) -> Generator[Chunk]:
         with closing(chunks):
             for chunk in chunks:
-                sets = chunk["items"]
-                flags = [have_stored_image(sets, *level) for level in self.above]
-                if self.thresholds is not None:
-                    least = np.minimum.reduceat(self.thresholds[sets.values], sets.offsets[:-1])
-                    flags.append(chunk["count"] >= least)
+                flags = [have_stored_image(chunk["items"], *level) for level in self.above]
                 yield take_rows(chunk, np.flatnonzero(np.all(flags, axis=0)))
 
     def _without_supersets(self, query: ItemsetQuery) -> Generator[Chunk]:
-        """A set with any frequent superset has one with one more item, and no lower count."""
+        """The search would take sets that are not examined as evidence.
+
+        A set with any frequent superset has one with one more item, and no lower count.
+        """
         longer = query.max_length and query.max_length + 1
         every = ItemsetQuery(query.threshold, "all", query.min_length, longer)
         purpose = f"These {query.kind} sets are chosen from"

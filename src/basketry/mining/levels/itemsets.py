@@ -42,8 +42,7 @@ class LevelRequest:
     ) -> Self:
         scope.check_method(method)
         tx, query = scope.tx, replace(query, min_count=max(query.min_count, scope.least))
-        is_condensed = query.kind in ("closed", "maximal")
-        if is_condensed and scope.strategy == "k_itemset" and scope.supports.own.any():
+        if scope.judges_afterwards(query.kind) and scope.supports.own.any():
             raise BasketryError(
                 f"kind={query.kind!r} with strategy='k_itemset' needs one threshold for each "
                 "level. For supports by item or group, use another strategy."
@@ -75,22 +74,11 @@ class LevelRequest:
                     yield found if self.constraint is None else self.constraint.test(found)
                     own.floor = query.floor
 
-    def count(self, enough: int | None = None) -> int:
+    def count(self, enough: int | None = None, query: ItemsetQuery | None = None) -> int:
         if not self.is_decided:
-            return count_up_to(self.chunks(), enough)
-        return sum(stage.finder.count(own, enough) for stage, own in self._searches(self.query))
-
-    def threshold_for(self, top: int, method: Method | None) -> int:
-        """The threshold to use when none is given: one that leaves `top` sets, if any does."""
-        if self.query.kind in ("all", "generators") and method is None:
-            return 1
-        every_set = replace(self, constraint=None, plan=None).top()
-        n_sets, every = top, replace(self.query, kind="all", min_length=1)
-        while (threshold := every_set.last_count(every, n_sets)) > 1:
-            if replace(self, query=replace(self.query, min_count=threshold)).count(top) >= top:
-                break
-            n_sets *= 4
-        return threshold
+            return count_up_to(self.chunks(query), enough)
+        searches = self._searches(query or self.query)
+        return sum(stage.finder.count(own, enough) for stage, own in searches)
 
     def top(self) -> TopItemsets:
         return TopItemsets(self.chunks, None, self.empty, self.resources.memory_limit)

@@ -97,11 +97,8 @@ class Scope:
         return len(self.supports.values) <= 1 and self.strategy == "independent"
 
     def judges_afterwards(self, kind: str) -> bool:
-        """Whether the finder of some stage may."""
-        bars_sets = self.levels == "cross" or self.strategy == "k_itemset"
-        if kind == "maximal":
-            return bars_sets or bool(self.supports.own.any())
-        return kind == "closed" and bars_sets
+        """Whether the sets are picked from all that are examined, which a `where` must not hide."""
+        return self.strategy == "k_itemset" and kind in ("closed", "maximal")
 
     def check_method(self, method: Method | None) -> None:
         if method is not None and (self.levels != "each" or self.supports.own.any()):
