@@ -206,6 +206,27 @@ def test_results_hold_no_scratch_file_and_still_give_rules(in_batches, tmp_path)
     assert scratch_files(scratch) == []
 
 
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        (bk.pairs, {"where": "count(lhs) < count(rhs)", "min_count": 900}),
+        (bk.rules, {"significance": 0.9, "correction": "none"}),
+        (bk.rules, {"prune": "redundant"}),
+        (bk.rules, {"prune": "unproductive", "significance": 0.9, "correction": "none"}),
+        (bk.rules, {"prune": "derivable"}),
+        (bk.rules, {"negative": True, "max_length": 2}),
+    ],
+)
+def test_pairs_and_selected_rules_leave_the_file_on_disk(verb, options, in_batches, tmp_path):
+    path, options = basket_file(tmp_path / "baskets.dat"), {"min_count": 400} | options
+    large = in_batches(path)
+    found = verb(large, **options, **LIMIT)
+    assert type(large) is LargeFile
+    assert (
+        sorted(found.to_polars().rows()) == sorted(verb(path, **options).to_polars().rows()) != []
+    )
+
+
 def test_a_file_that_fits_is_loaded(in_batches, tmp_path):
     sales().write_csv(path := tmp_path / "sales.csv")
     large = in_batches(path, customer="member", **LONG)

@@ -271,6 +271,22 @@ def test_the_default_support_is_the_lowest_within_the_budget(monkeypatch):
     assert len(bk.rules([list(range(30))] * 20, top=5)) == 5
 
 
+def test_the_default_ranks_thousands_of_items_that_always_meet():
+    best = bk.rules([list(range(20_000))] * 2, memory_limit="50MB")
+    assert [(row["lhs"], row["rhs"]) for row in best] == [([0], [n]) for n in range(1, 101)]
+
+
+@pytest.mark.parametrize("options", [{}, {"by": "confidence"}, {"by": "lift", "max_length": 3}])
+def test_spare_twins_change_no_rule(options, monkeypatch):
+    monkeypatch.setattr(default_rules, "_MOST_RULES", 2000)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        families = np.vstack([rng.random((40, 4)) < 0.5, np.ones(4, np.bool_)])
+        baskets = families[:, rng.integers(0, 4, 70)]
+        best = bk.rules(baskets, top=1 + seed % 3, **options)
+        assert rule_rows(best) == rule_rows(bk.rules(baskets, **best.settings)) != []
+
+
 def test_the_default_widens_until_there_is_a_rule(shop):
     assert len(bk.rules([["a", "b"]] + [["c"]] * 200)) == 1
     assert bk.rules(shop, min_confidence=0.9).settings["max_length"] == 3

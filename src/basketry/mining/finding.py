@@ -119,5 +119,5 @@ def search_each(
 ) -> Generator[Chunk]:
     with closing(parts):
         for part in parts:
-            yield from search_in(part, query, replace(resources, progress=False), tally)
+            yield from search_in(part, query, resources.quiet, tally)
             del part  # The next one needs its memory.

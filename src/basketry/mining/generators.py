@@ -6,7 +6,6 @@ see all of those subsets, as they lie in other branches.
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 
@@ -53,7 +52,7 @@ def judged_in_data(
     candidates: Generator[Chunk], query: ItemsetQuery, tx: Transactions, resources: Resources
 ) -> Generator[Chunk]:
     """The way that needs no other set: count each candidate's subsets in the baskets."""
-    count = set_counter(tx, replace(resources, progress=False))
+    count = set_counter(tx, resources.quiet)
     with closing(candidates):
         for chunk in candidates:
             for part in _wanted_parts(chunk, query):

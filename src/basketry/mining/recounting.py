@@ -1,7 +1,6 @@
 """Counts given sets in baskets, whether these are in memory or on disk."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,21 +12,22 @@ from basketry.engine.spans import Ints
 from basketry.mining.progress import progress_bar
 from basketry.mining.resources import Resources
 
+SetCounter = Callable[[Ragged], Ints]
 
-def set_counter(tx: Transactions, resources: Resources) -> Callable[[Ragged], Ints]:
+
+def set_counter(tx: Transactions, resources: Resources) -> SetCounter:
     """A function that gives the count of each set. On disk, each call is one scan."""
     source = resources.disk.sources.get(tx)
     if source is None:
         return lambda sets: _counts(evidence_in(tx).index, sets, resources)
 
     def scanned(sets: Ragged) -> Ints:
-        counts, quiet = np.zeros(len(sets), np.int64), replace(resources, progress=False)
+        counts = np.zeros(len(sets), np.int64)
         with progress_bar("Counting itemsets", resources.progress) as show:
             for batch in source.batches():
                 rows = source.read(batch)
-                counts += _counts(
-                    index_rows(rows.baskets, rows.weights, source.n_items), sets, quiet
-                )
+                index = index_rows(rows.baskets, rows.weights, source.n_items)
+                counts += _counts(index, sets, resources.quiet)
                 show(batch.stop / max(source.n_rows, 1))
         return counts
 

@@ -47,6 +47,11 @@ class Resources:
         limit = _default_limit() if memory_limit is None else _bytes_in(memory_limit)
         return cls(min(workers, _MOST_THREADS), limit, progress)
 
+    @property
+    def quiet(self) -> "Resources":
+        """For a step within work that has a progress bar of its own."""
+        return replace(self, progress=False)
+
     def with_disk(self, scratch: object, projection: object) -> "Resources":
         return replace(self, disk=Disk.of(scratch, projection))
 

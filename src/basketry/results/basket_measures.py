@@ -16,7 +16,7 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 from basketry.query.ratios import times
 from basketry.results.measures import Floats, ratio
-from basketry.results.simpler_rules import improvement, improvement_p, joined
+from basketry.results.simpler_rules import Baskets, improvement, improvement_p, joined
 
 BasketMeasure = Callable[[Chunk, Transactions], Any]
 
@@ -114,6 +114,6 @@ RULE_BASKET_MEASURES: Mapping[str, BasketMeasure] = {
     "adjusted_lift": adjusted_lift,
     "reliable_lift": reliable_lift,
     "customers": customers,
-    "improvement": improvement,
-    "improvement_p": improvement_p,
+    "improvement": lambda chunk, tx: improvement(chunk, Baskets.loaded(tx)),
+    "improvement_p": lambda chunk, tx: improvement_p(chunk, Baskets.loaded(tx)),
 }

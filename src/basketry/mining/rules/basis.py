@@ -8,8 +8,6 @@ from collections.abc import Generator
 
 import numpy as np
 
-from basketry.data.evidence import evidence_in
-from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, count_rows, take_rows
 from basketry.engine.counting import SetCounting, index_rows
 from basketry.engine.distinct import distinct_sets
@@ -17,6 +15,7 @@ from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
 from basketry.mining.gathering import gather_sets
+from basketry.mining.recounting import SetCounter, set_counter
 from basketry.mining.rules.splitting import RuleQuery
 from basketry.results.measures import ratio
 
@@ -37,7 +36,7 @@ def basis_rules(finder: Finder, min_count: int, query: RuleQuery) -> Generator[C
         index_rows(closed["items"], None, n_items), generators["items"], list_rows=True
     )
     lengths, done = closed["items"].lengths, 0
-    lhs_lengths = generators["items"].lengths
+    lhs_lengths, count = generators["items"].lengths, set_counter(tx, resources.quiet)
     for chunk in resources.run(search, "Making rules"):
         lhs, whole = chunk["rows"].owners() + done, chunk["rows"].values
         done += count_rows(chunk)
@@ -46,10 +45,10 @@ def basis_rules(finder: Finder, min_count: int, query: RuleQuery) -> Generator[C
         kept = np.flatnonzero(wanted & (on_right > 0) & (on_right <= (query.max_rhs or n_items)))
         for start in range(0, len(kept), _STEP_RULES):
             rows = kept[start : start + _STEP_RULES]
-            yield _rules(take_rows(generators, lhs[rows]), take_rows(closed, whole[rows]), tx)
+            yield _rules(take_rows(generators, lhs[rows]), take_rows(closed, whole[rows]), count)
 
 
-def _rules(lefts: Chunk, wholes: Chunk, tx: Transactions) -> Chunk:
+def _rules(lefts: Chunk, wholes: Chunk, count: SetCounter) -> Chunk:
     lhs, whole = lefts["items"], wholes["items"]
     is_right = np.ones(len(whole.values), np.bool_)
     is_right[np.searchsorted(_cells(whole), _cells(lhs))] = False
@@ -60,7 +59,7 @@ def _rules(lefts: Chunk, wholes: Chunk, tx: Transactions) -> Chunk:
         "rhs": rhs,
         "count": wholes["count"],
         "lhs_count": lefts["count"],
-        "rhs_count": evidence_in(tx).counts(rights)[places],
+        "rhs_count": count(rights)[places],
     }
 
 

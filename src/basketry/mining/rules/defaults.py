@@ -18,6 +18,7 @@ from basketry.mining.rules.default_support import (
 )
 from basketry.mining.rules.plan import RulePlan
 from basketry.mining.rules.selection import USUAL_LEVEL, RuleSelection
+from basketry.mining.rules.twins import without_spare_twins
 from basketry.mining.streams import Stream
 from basketry.query.thresholds import DEFAULT_TOP
 from basketry.results.basket_measures import witnesses_needed
@@ -126,12 +127,17 @@ def _limits(
         trusted = max(trusted, trusted_count(tx.total))
     budget = max(_MOST_RULES, 4 * (selection.top or 0))
     budget = min(budget, plan.resources.memory_limit // _BYTES_PER_RULE)
+    # A where, levels or a test of significance may tell twins apart, or count them.
+    is_selective = where or plan.scope or selection.significance or selection.prune == "derivable"
+    may_skip_twins = not is_selective and _fits(tx, plan) and len(tx.sizes) ** 2 > budget
     for least in dict.fromkeys([trusted, min(trusted, 2), 1]):
         for length in lengths.copy():
             limited = replace(plan, min_count=least, query=replace(plan.query, max_length=length))
             if selection.negative:
                 yield replace(limited, min_count=count_for_negative(tx, least, length))
                 return
+            if may_skip_twins:
+                limited = without_spare_twins(tx, limited, selection.top or DEFAULT_TOP, length)
             count = affordable_count(tx, limited.constrained(where), budget)
             yield replace(limited, min_count=count)
             if count > least:

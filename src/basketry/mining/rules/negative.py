@@ -9,15 +9,13 @@ from itertools import product
 
 import numpy as np
 
-from basketry.data.evidence import evidence_in
-from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, count_rows, take_rows
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder
 from basketry.mining.gathering import gather_sets
-from basketry.mining.progress import progress_bar
+from basketry.mining.recounting import SetCounter, set_counter
 from basketry.mining.rules.splitting import RuleQuery
 from basketry.query.ratios import times
 from basketry.results.measures import ratio
@@ -47,23 +45,24 @@ def negative_rules(finder: Finder, min_count: int, query: RuleQuery) -> Generato
             f"and the limit is {_MOST_PAIRS:,}. "
             "Raise min_support or min_count, or set max_length=2."
         )
-    with progress_bar("Counting pairs", resources.progress) as on_progress:
+    count = set_counter(tx, resources.quiet)
+    with resources.watching("Counting pairs") as on_progress:
         for lefts, rights in blocks:
             size = count_rows(lefts) * count_rows(rights)
             for start in range(0, size, _STEP_PAIRS):
                 pairs = np.arange(start, min(start + _STEP_PAIRS, size))
                 lhs, rhs = np.divmod(pairs, count_rows(rights))
-                yield _rules(take_rows(lefts, lhs), take_rows(rights, rhs), tx, query)
+                yield _rules(take_rows(lefts, lhs), take_rows(rights, rhs), count, tx.total, query)
                 done += len(pairs)
                 on_progress(done / n_pairs)
 
 
-def _rules(lefts: Chunk, rights: Chunk, tx: Transactions, query: RuleQuery) -> Chunk:
+def _rules(lefts: Chunk, rights: Chunk, count: SetCounter, total: int, query: RuleQuery) -> Chunk:
     items = np.sort(np.hstack([_matrix(lefts), _matrix(rights)]), axis=1)
     apart = np.flatnonzero((items[:, 1:] != items[:, :-1]).all(axis=1))
     unions = Ragged(np.arange(len(apart) + 1) * items.shape[1], items[apart].ravel())
-    both, lhs, rhs = evidence_in(tx).counts(unions), lefts["count"][apart], rights["count"][apart]
-    kept = (times(both, tx.total) < times(lhs, rhs)) & (ratio(both, lhs) >= query.min_confidence)
+    both, lhs, rhs = count(unions), lefts["count"][apart], rights["count"][apart]
+    kept = (times(both, total) < times(lhs, rhs)) & (ratio(both, lhs) >= query.min_confidence)
     return {
         "lhs": lefts["items"][apart[kept]],
         "rhs": rights["items"][apart[kept]],

@@ -12,6 +12,7 @@ from basketry.arguments import fraction, one_of, whole_number
 from basketry.engine.columns import Chunk, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.ranking import Ranking, needs_top
+from basketry.mining.recounting import set_counter
 from basketry.mining.rules.advice import fitting, ways_out, why_empty
 from basketry.mining.rules.basis import basis_rules
 from basketry.mining.rules.negative import negative_rules
@@ -21,7 +22,7 @@ from basketry.mining.rules.top import top_rules
 from basketry.mining.streams import Stream
 from basketry.results.corrections import CORRECTIONS
 from basketry.results.rules import Rules
-from basketry.results.simpler_rules import improves
+from basketry.results.simpler_rules import Baskets, improvement_p, improves
 
 _PRUNINGS = ("redundant", "unproductive", "derivable")
 _RANKINGS = ("count", *Rules.measures, *Rules.basket_measures)
@@ -105,12 +106,19 @@ class RuleSelection:
     def _steps(self, searched: RulePlan, model: Rules) -> list[Callable[[Chunk], Chunk]]:
         steps: list[Callable[[Chunk], Chunk]] = []
         test = "fisher_p_negative" if self.negative else "fisher_p"
+
+        def measured(chunk: Chunk) -> Any:
+            return model.with_chunk(chunk).values(test)
+
+        p_values: Callable[[Chunk], Any] = measured
         if self.prune in ("redundant", "unproductive"):
             tx = model.needed_data(f"prune={self.prune!r}")
-            steps.append(lambda chunk: take_rows(chunk, improves(chunk, tx)))
-            test = "improvement_p" if self.prune == "unproductive" else test
+            baskets = Baskets(tx, set_counter(tx, searched.resources.quiet))
+            steps.append(lambda chunk: take_rows(chunk, improves(chunk, baskets)))
+            if self.prune == "unproductive":
+                p_values = partial(improvement_p, baskets=baskets)
         if self.significance is not None and self.correction is not None:
-            tester = Significance(self.significance, self.correction, test, searched, model)
+            tester = Significance(self.significance, self.correction, p_values, searched, model)
             steps.insert(0, tester.passing)
         return steps
 

@@ -6,7 +6,7 @@ the level holds with no limit on length too (after the layered critical values o
 """
 
 import math
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,9 +32,7 @@ _BYTES_PER_TEST = 48
 class Significance:
     level: float
     correction: str
-
-    test: str
-    """The measure that holds the p-value."""
+    p_values: Callable[[Chunk], Floats]
 
     searched: RulePlan
     """The plan without its `where`, which only selects and so changes no corrected value."""
@@ -50,8 +48,7 @@ class Significance:
 
     def _by_length(self, chunk: Chunk) -> Generator[tuple[int, Ints, Floats]]:
         """Each length, with the rows that have a chance and their p-values."""
-        found = self.model.with_chunk(chunk)
-        p, lengths = found.values(self.test), found.values("length")
+        p, lengths = self.p_values(chunk), chunk["lhs"].lengths + chunk["rhs"].lengths
         for length in np.flatnonzero(np.bincount(lengths)).tolist():
             rows = np.flatnonzero((lengths == length) & (p <= self.level))
             if len(rows):
