@@ -17,9 +17,10 @@ from basketry.algorithms.hashing import Buckets
 from basketry.algorithms.job import Job, Mining, Work
 from basketry.algorithms.joining import FRESH, PROMISING, UNPROMISING, admit, join
 from basketry.algorithms.output import trie_chunks
-from basketry.algorithms.rows import DROPPED, Rows, numbering
+from basketry.algorithms.rows import DROPPED, Rows, joined, numbering
 from basketry.algorithms.trie import Trie
 from basketry.engine.bounds import Bounds
+from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.spans import Ints
 
 
@@ -107,6 +108,8 @@ class Levels:
             for items in (candidates.items, trie.sets(np.flatnonzero(newest)).values):
                 numbers[items] = items
             batches = _reduced(batches, numbers, length)
+            if length == 2:
+                batches = yield from _merged(batches, trie.n_items)
             job.effort.progress = max(job.effort.progress, 1 - 0.8**length)
 
     def _scan(
@@ -138,3 +141,16 @@ class Levels:
 def _reduced(batches: list[Rows], numbers: Ints, length: int) -> Generator[Rows]:
     while batches:
         yield batches.pop(0).renumbered(numbers, length)
+
+
+def _merged(batches: Iterable[Rows], n_items: int) -> Work[list[Rows]]:
+    """Without their rare items, the rows of dense data may be mostly repeats."""
+    parts = []
+    for rows in batches:
+        parts.append(rows)
+        yield
+    whole = joined(parts)
+    baskets, weights = merge_if_repetitive(whole.baskets, whole.weights, n_items)
+    if weights is None or len(baskets) == len(whole):
+        return parts
+    return Rows(baskets, weights).batches()

@@ -5,7 +5,7 @@ with a bit for each: a node's rows are its parent's AND its item's, and a subtre
 the block reaches is skipped. Each binary digit of the weights has a bitset of its own.
 
 Very many pairs would make that walk long, since a pair cannot be skipped before it is tried. They
-are counted from the rows instead, one first item at a time.
+are counted from the rows instead, in `pair_counts`.
 """
 
 from typing import NamedTuple
@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.algorithms.job import STEP_WORK, Work
-from basketry.algorithms.rows import Rows, transposed
+from basketry.algorithms.pair_counts import Pairs, count_pairs
+from basketry.algorithms.rows import Rows
 from basketry.algorithms.trie import ROOT, Nodes, Trie
-from basketry.engine.bits import WORD, bit_length, shift_right
+from basketry.engine.bits import WORD, bit_length
+from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import LANES, lane_sum, load, popcounts, splat, store
 from basketry.engine.spans import Ints
@@ -34,13 +36,6 @@ class _Route(NamedTuple):
 
     stops: Ints
     slots: Ints  # By item: its place among the bitsets of a block. Slot 0 takes all others.
-
-
-class _Pairs(NamedTuple):
-    """The wanted pairs as a linked list for each first item, ending at ROOT."""
-
-    heads: Ints
-    links: Ints
 
 
 class _Block(NamedTuple):
@@ -65,7 +60,7 @@ class Counter:
         self._singles = np.flatnonzero(wanted & (lengths == 1))
         many_pairs = np.count_nonzero(wanted & (lengths == 2)) > MOST_WALKED_PAIRS
         self._lists_pairs = bool(many_pairs and not least_hits)
-        self._pairs = _Pairs(np.zeros(trie.n_items, np.int32), np.empty(len(trie), np.int32))
+        self._pairs = Pairs(np.zeros(trie.n_items, np.int32), np.empty(len(trie), np.int32))
         sizes, shortest = np.zeros(len(trie), np.int32), 2 + self._lists_pairs
         _measure_route(trie.nodes, wanted, shortest, sizes, self._pairs)
         self._route = _Route(np.empty(sizes[ROOT], _STOP), np.zeros(trie.n_items, np.int32))
@@ -82,31 +77,23 @@ class Counter:
             rows.add_item_counts(counts)
             self._nodes.counts[self._singles] += counts[self._nodes.items[self._singles]]
         if self._lists_pairs:
-            yield from self._list_pairs(rows)
+            yield from count_pairs(self._nodes, self._pairs, rows)
         trims = self._least_hits is not None and not self._lists_pairs
-        stays = np.empty(len(rows.baskets.values) if trims else 0, np.bool_)
         given = (rows.baskets.offsets, rows.baskets.values, rows.weights)
+        offsets = np.zeros((len(rows) + 1) * trims, np.int64)
+        left = (offsets, np.empty(len(rows.baskets.values) * trims, np.int32))
         first, least_hits = 0, self._least_hits or 0
         while first < len(rows) and (trims or len(self._route.stops)):
             first = _walk(
-                self._route, self._block, given, first, self._nodes.counts, least_hits, stays
+                self._route, self._block, given, first, self._nodes.counts, least_hits, left
             )
             yield
         yield
-        return Rows(rows.baskets.keep_values(stays), rows.weights) if trims else rows
-
-    def _list_pairs(self, rows: Rows) -> Work[None]:
-        holders, starts = transposed(rows.baskets, self._n_items), rows.baskets.offsets
-        later = (starts, starts[:-1].copy(), np.empty_like(holders.values))
-        together, item = np.zeros(self._n_items, np.int64), self._n_items
-        while item:
-            given = (holders.offsets, holders.values, rows.weights)
-            item = _count_pairs(self._nodes, self._pairs, given, later, together, item)
-            yield
+        return Rows(Ragged(offsets, left[1][: offsets[-1]]), rows.weights) if trims else rows
 
 
 @kernel
-def _measure_route(nodes: Nodes, wanted: Ints, shortest: int, sizes: Ints, pairs: _Pairs) -> None:
+def _measure_route(nodes: Nodes, wanted: Ints, shortest: int, sizes: Ints, pairs: Pairs) -> None:
     """Find the number of stops in each subtree, and link up the pairs that are not walked."""
     for node in range(len(sizes) - 1, ROOT, -1):
         parent, length = nodes.parents[node], nodes.lengths[node]
@@ -145,9 +132,12 @@ def _walk(
     first: int,
     counts: Ints,
     least_hits: int,
-    stays: Ints,
+    left: tuple[Ints, Ints],
 ) -> int:
-    """Count in some blocks of rows from `first` on, and give the next row."""
+    """Count in some blocks of rows from `first` on, and give the next row.
+
+    The offsets and items of the trimmed rows go to `left`, if it has room.
+    """
     offsets, items, weights = rows
     work = 0
     while first < len(weights) and work < STEP_WORK:
@@ -160,16 +150,37 @@ def _walk(
             for item in items[offsets[first + row] : offsets[first + row + 1]]:
                 block.holders[route.slots[item] * _WORDS + (row >> 6)] |= 1 << (row & 63)
         _walk_block(route, block, n_digits, counts, least_hits)
-        for row in range(end - first if len(stays) else 0):
-            for place in range(offsets[first + row], offsets[first + row + 1]):
-                word = block.matched[row >> 6]
-                if least_hits:
-                    enough = (route.slots[items[place]] + 1) * least_hits - 1
-                    word = block.hits[enough * _WORDS + (row >> 6)]
-                stays[place] = shift_right(word, row & 63) & 1
+        if len(left[0]):
+            _trim(
+                route, block, least_hits, offsets[first : end + 1], items, left[0][first:], left[1]
+            )
         work += len(route.stops) * (n_digits + least_hits**2) + offsets[end] - offsets[first]
         first = end
     return first
+
+
+@inline
+def _trim(
+    route: _Route,
+    block: _Block,
+    least_hits: int,
+    offsets: Ints,
+    items: Ints,
+    left_offsets: Ints,
+    left_items: Ints,
+) -> None:
+    end = left_offsets[0]
+    for row in range(len(offsets) - 1):
+        own = items[offsets[row] : offsets[row + 1]]
+        if least_hits:
+            for item in own:
+                enough = (route.slots[item] + 1) * least_hits - 1
+                left_items[end] = item
+                end += block.hits[enough * _WORDS + (row >> 6)] >> (row & 63) & 1
+        elif block.matched[row >> 6] >> (row & 63) & 1:
+            left_items[end : end + len(own)] = own
+            end += len(own)
+        left_offsets[row + 1] = end
 
 
 @inline
@@ -223,41 +234,3 @@ def _add_hit(hits: Ints, least_hits: int, reached: Ints) -> None:
             before = load(hits, place)
             store(hits, place, before | rising)
             rising &= before
-
-
-@kernel
-def _count_pairs(
-    nodes: Nodes,
-    pairs: _Pairs,
-    holders: tuple[Ints, Ints, Ints],
-    later: tuple[Ints, Ints, Ints],
-    together: Ints,
-    item: int,
-) -> int:
-    """Count the pairs of some items below `item`, and give the last of those.
-
-    Items are taken from the highest down, and `later` lists in each row those already taken.
-    """
-    offsets, rows, weights = holders
-    starts, ends, partners = later
-    work = 0
-    while item and work < STEP_WORK:
-        item -= 1
-        node = pairs.heads[item]
-        # A row also counts items that make no wanted pair. Those totals are never read.
-        while node != ROOT:
-            together[nodes.items[node]] = 0
-            node = pairs.links[node]
-            work += 2
-        for row in rows[offsets[item] : offsets[item + 1]]:
-            weight = weights[row]
-            for partner in partners[starts[row] : ends[row]]:
-                together[partner] += weight
-            partners[ends[row]] = item
-            ends[row] += 1
-            work += ends[row] - starts[row]
-        node = pairs.heads[item]
-        while node != ROOT:
-            nodes.counts[node] += together[nodes.items[node]]
-            node = pairs.links[node]
-    return item

@@ -13,7 +13,7 @@ drops a set with all below it if an earlier closed set with the same rows holds 
 from typing import NamedTuple
 
 from basketry.algorithms.output import Families, add_family, is_full
-from basketry.engine.bits import WORD, lowest_bit, popcount, shift_right
+from basketry.engine.bits import WORD, lowest_bit, popcount, prefetch, shift_right
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.spans import Ints, Records, record_type
 
@@ -26,6 +26,7 @@ STATE = record_type(
     *("members_needed", "words_needed", "closed_needed", "closed_items_needed"),
 )
 NO_SET = -1
+_AHEAD = 8
 _SCRAMBLE = 0x2545F4914F6CDD1D
 
 
@@ -183,7 +184,8 @@ def _join_first(layout: Layout, lattice: Lattice) -> int:
     rows = layout.item_rows[layout.item_offsets[item] : layout.item_offsets[item + 1]]
     n_words, n_frequent, work = (len(rows) + WORD - 1) // WORD, 0, n_items
     by_item[item:] = 0
-    for row in rows:
+    for position, row in enumerate(rows):
+        _fetch_ahead(layout, rows[position:])
         place, weight = layout.row_offsets[row + 1] - 1, layout.weights[row]
         while layout.row_items[place] != item:
             by_item[layout.row_items[place]] += weight
@@ -205,11 +207,21 @@ def _join_first(layout: Layout, lattice: Lattice) -> int:
 
 
 @inline
+def _fetch_ahead(layout: Layout, rows: Ints) -> None:
+    """An item's rows lie far apart, so the later ones are loaded while this one is read."""
+    if len(rows) > 2 * _AHEAD:
+        prefetch(layout.row_offsets, rows[2 * _AHEAD] + 1)
+        prefetch(layout.weights, rows[2 * _AHEAD])
+        prefetch(layout.row_items, layout.row_offsets[rows[_AHEAD] + 1] - 1)
+
+
+@inline
 def _fill_diffsets(layout: Layout, lattice: Lattice, rows: Ints, n_words: int) -> None:
     below, words, item = lattice.classes[1], lattice.words, lattice.state[0].first_item
     words[: below.words_end] = 0
     lattice.digits[: n_words * layout.n_digits] = 0
     for position, row in enumerate(rows):
+        _fetch_ahead(layout, rows[position:])
         number, bit, place = position >> 6, 1 << (position & 63), layout.row_offsets[row + 1] - 1
         while layout.row_items[place] != item:
             words[lattice.by_item[layout.row_items[place]] + number] |= bit

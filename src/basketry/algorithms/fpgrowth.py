@@ -3,7 +3,7 @@
 import numpy as np
 
 from basketry.algorithms.constraints import convertible_values, required_group
-from basketry.algorithms.fptree import BUILT, NODE, SELECT, STATE, TREE, Base, Forest, grow
+from basketry.algorithms.fptree import BUILT, NO_NODE, NODE, SELECT, STATE, TREE, Base, Forest, grow
 from basketry.algorithms.job import STEP_WORK, Job, Mining
 from basketry.algorithms.output import Families, family_chunks
 from basketry.algorithms.rows import Rows
@@ -64,6 +64,7 @@ def _plant(job: Job, rows: Rows, f_list: Ints, counts: Ints) -> Forest:
     # The spare half is for conditional trees, and costs no memory until they use it.
     nodes = np.empty(min(2 * n_nodes, job.memory_limit // NODE.itemsize), NODE)
     nodes["item"][:n_items] = f_list
+    nodes["link"][:1] = NO_NODE  # Reading ahead past the end of a chain stays there.
     trees, state = np.zeros(depth, TREE), np.zeros(1, STATE)
     trees["end"][0] = n_items
     state["phase"], state["n_paths"], state["n_items"] = SELECT, len(rows), n_items
@@ -74,6 +75,7 @@ def _plant(job: Job, rows: Rows, f_list: Ints, counts: Ints) -> Forest:
         nodes=nodes,
         slots=np.empty(4 * len(rows) + 2, np.int32),
         base=Base(rows.baskets.offsets, items, rows.weights, counts, np.zeros(n_items, np.int32)),
+        kept=np.empty(depth, np.int64),
         members=np.empty(depth, np.int64),
         pattern=np.empty(depth, np.int64),
         min_count=job.min_count,

@@ -16,7 +16,7 @@ import numpy as np
 
 from basketry.algorithms.output import Families, add_family, is_full
 from basketry.algorithms.rows import DROPPED
-from basketry.engine.bits import bit_length, shift_right
+from basketry.engine.bits import bit_length, prefetch, shift_right
 from basketry.engine.bounds import Gauges, measure, prospects, weigh_candidates
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.spans import Ints, Records, record_type
@@ -53,6 +53,7 @@ class Forest(NamedTuple):
     nodes: Records
     slots: Ints
     base: Base
+    kept: Ints  # What is left of the path that is being inserted.
     members: Ints  # The current family.
     pattern: Ints  # Its required items.
     min_count: int
@@ -105,9 +106,13 @@ def _next_item(forest: Forest, out: Families) -> int:
     base.counts[:item] = 0
     n_paths = end = 0
     leaf, fork = entry.link, tree.fork
+    ahead = nodes[leaf].link
     while leaf != NO_NODE:
         weight, node = nodes[leaf].count, nodes[leaf].parent
-        leaf = nodes[leaf].link
+        leaf, ahead = ahead, nodes[ahead].link
+        # Linked nodes lie far apart, so the next two paths start to load while this one is read.
+        prefetch(nodes, nodes[leaf].parent)
+        prefetch(nodes, ahead)
         while node > fork:
             base.items[end] = nodes[node].item
             base.counts[nodes[node].item] += weight
@@ -224,12 +229,13 @@ def _insert_paths(forest: Forest, budget: int) -> int:
     path, work = state.path, 1
     while path < state.n_paths and work < budget:
         start, end, weight = base.offsets[path], base.offsets[path + 1], base.weights[path]
-        node = tree.root
+        node, n_kept = tree.root, 0
         for place in range(end - 1 if weight > 0 else -1, start - 1, -1):
-            item = base.numbers[base.items[place]]
-            if item >= 0:
-                node = _child(forest, state.depth + 1, node, item)
-                nodes[node].count += weight
+            item = forest.kept[n_kept] = base.numbers[base.items[place]]
+            n_kept += item >= 0
+        for item in forest.kept[:n_kept]:
+            node = _child(forest, state.depth + 1, node, item)
+            nodes[node].count += weight
         path += 1
         work += 2 * (end - start) + 1
     state.path = path

@@ -73,7 +73,7 @@ def read_frame(frame: Any, options: Options) -> SparkTransactions:
 
 def item_type(frame: DataFrame, name: str) -> types.DataType:
     """The type of the items in a column of arrays."""
-    kind = frame.select(column_of(frame, name)).schema[0].dataType
+    kind = _type_of(frame, name)
     if not isinstance(kind, types.ArrayType):
         raise BasketryError(
             f"Column {name!r} must hold arrays of items, got {kind.simpleString()}. With a line "
@@ -108,13 +108,12 @@ def _as_baskets(frame: DataFrame, options: Options) -> DataFrame:
         frame = frame.where(column_of(frame, options.quantity) > 0)
     if keys := as_list(options.basket):
         items = functions.collect_list(column_of(frame, names[0]))
-        items = functions.sort_array(
-            functions.flatten(items) if _is_array(frame, names[0]) else items
-        )
+        if isinstance(_type_of(frame, names[0]), types.ArrayType):
+            items = functions.flatten(items)
         grouped = frame.groupBy(
             *(_known(frame, key).alias(f"key{at}") for at, key in enumerate(keys))
         )
-        frame, names = grouped.agg(items.alias("items")), ["items"]
+        frame, names = grouped.agg(functions.sort_array(items).alias("items")), ["items"]
     items = functions.coalesce(plain_items(frame, names[0]), functions.array())
     frame = frame.select(items.alias("items"))
     if (limit := options.max_basket_size) is None:
@@ -124,8 +123,8 @@ def _as_baskets(frame: DataFrame, options: Options) -> DataFrame:
     )
 
 
-def _is_array(frame: DataFrame, name: str) -> bool:
-    return isinstance(frame.select(column_of(frame, name)).schema[0].dataType, types.ArrayType)
+def _type_of(frame: DataFrame, name: str) -> types.DataType:
+    return frame.select(column_of(frame, name)).schema[0].dataType
 
 
 def _known(frame: DataFrame, key: str) -> Column:

@@ -61,8 +61,9 @@ class _Cluster:
     """The baskets, and what each task may use."""
 
     def __init__(self, data: Any, **running: Any) -> None:
+        threads, memory = running["threads"], running["memory_limit"]
         limits = Resources.of(
-            running["threads"] or 1, running["memory_limit"] or _TASK_MEMORY, False
+            1 if threads is None else threads, _TASK_MEMORY if memory is None else memory, False
         )
         # The folder has to exist on the executors only.
         scratch = running["scratch"] and Path(running["scratch"])

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from basketry.apply.cubes.grouping import equal_rows
 from basketry.apply.records import (
     as_baskets,
     checked_reading,
@@ -186,11 +187,7 @@ def _distinct_rows(lines: Lines, names: list[str], options: Options) -> tuple[Tr
     """A weighted basket for each distinct row, and the lines that it stands for."""
     parts = property_items(lines, dict(zip(names, names, strict=True)), options)
     columns = [with_gaps(name, part.items) for name, part in zip(names, parts, strict=True)]
-    codes = pl.DataFrame({str(at): column.codes for at, column in enumerate(columns)})
-    groups = codes.with_row_index().group_by(codes.columns, maintain_order=True).agg("index")
-    members = Ragged.from_lengths(
-        groups["index"].list.len().to_numpy(), groups["index"].explode().to_numpy()
-    )
+    members = equal_rows([column.codes for column in columns])
     first = members.values[members.offsets[:-1]]
     tx = as_baskets([Coded(column.codes[first], column.values) for column in columns])
     facts = pl.concat(map(_label_facts, names, columns))
@@ -216,7 +213,11 @@ class _Totals:
     def of(
         cls, tx: Transactions, members: Ragged, lines: Lines, name: str, options: Options
     ) -> "_Totals":
-        values = per_line(lines, name, number_values(lines, name, options.decimal))
+        values = lines.frame[name]
+        if values.dtype == pl.Float64:
+            values = values.fill_nan(None)
+        elif values.dtype != pl.Int64:
+            values = per_line(lines, name, number_values(lines, name, options.decimal))
         floats = values.cast(pl.Float64).fill_null(0)
         if floats.is_infinite().any():
             infinite = floats.filter(floats.is_infinite()).unique().to_list()

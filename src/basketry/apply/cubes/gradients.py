@@ -8,8 +8,8 @@ from collections.abc import Generator, Sequence
 from numbers import Real
 
 import numpy as np
-import polars as pl
 
+from basketry.apply.cubes.grouping import equal_rows
 from basketry.arguments import one_of
 from basketry.data.options import as_list
 from basketry.engine.columns import Chunk, Ragged, offsets_of, slices_of
@@ -99,12 +99,10 @@ def _checked_figure(cube: Cube, ratio: object, by: str | None) -> str:
 
 def _families(coordinates: Ints, axis: int) -> Ragged:
     """The groups of two or more cells that agree in every other dimension."""
-    others = {str(at): coordinates[:, at] for at in range(coordinates.shape[1])}
-    others[str(axis)] = np.zeros(len(coordinates), np.int8)
-    groups = pl.DataFrame(others).with_row_index().group_by(list(others), maintain_order=True)
-    rows = groups.agg("index").filter(pl.col("index").list.len() > 1)["index"]
-    members = rows.explode().drop_nulls().cast(pl.Int64).to_numpy()
-    return Ragged.from_lengths(rows.list.len().to_numpy(), members)
+    others = coordinates.T.copy()
+    others[axis] = 0
+    groups = equal_rows(list(others))
+    return groups[np.flatnonzero(groups.lengths > 1)]
 
 
 def _across(starts: Ragged, ends: Ragged) -> Generator[tuple[Ints, Ints]]:
