@@ -107,6 +107,16 @@ def test_many_rows_in_many_steps(algorithm, monkeypatch):
 
 
 @pytest.mark.kernels
+@pytest.mark.parametrize("algorithm", ["apriori", "dhp"])
+def test_rows_that_are_equal_but_for_rare_items_keep_their_weight(algorithm):
+    baskets = oracle.random_baskets(1, rows=20, items=6)
+    repeated = [[*basket, 100 + copy] for copy in range(4000) for basket in baskets]
+    found = bk.itemsets(repeated, min_count=8000, algorithm=algorithm)
+    assert itemset_table(found) == oracle.frequent(baskets, 8000, [4000] * 20)
+    assert max(found["items"].list.len()) > 2
+
+
+@pytest.mark.kernels
 @every_method
 def test_constraints_only_select(algorithm):
     for seed, where in enumerate(CONSTRAINTS * 2):

@@ -233,3 +233,8 @@ def test_stray_text_in_a_column_of_numbers_is_pointed_out():
     X = {"price": [*map(str, range(19)), "about 5"], "size": ["8", "9", "XL", "S"] * 5}
     (note,) = bk.RuleClassifier().fit(X, [0, 1] * 10).rules_.notes
     assert "'price' holds 'about 5'" in note
+
+
+def test_rows_without_any_weight_are_refused():
+    with pytest.raises(bk.BasketryError, match="weight 0"):
+        bk.RuleClassifier().fit(bk.transactions(MAIL, weight=[0] * 4), KINDS)

@@ -203,3 +203,10 @@ def test_integer_labels_stay_integers(tmp_path):
     found.write(tmp_path / "found.parquet")
     for result in (found, found.filter("'1' in items"), bk.load(tmp_path / "found.parquet")):
         assert result.to_polars().select("items", "segment").rows() == [([1], ["north"])]
+
+
+def test_segments_in_no_order_and_dimensions_that_are_no_names_are_refused():
+    with pytest.raises(bk.BasketryError, match="a segment for each basket"):
+        bk.contrast([["a"], ["b"]], by={"x", "y"})
+    with pytest.raises(bk.BasketryError, match="dimensions"):
+        bk.contrast(pl.DataFrame({"a": ["x", "y"], "b": [1, 2]}), by="a", dimensions=5)

@@ -187,3 +187,23 @@ def test_without_a_threshold_the_largest_are_picked_after_where():
         complete = bk.cube(table, measure="m", min_count=1).filter(where).sort("count", "items")
         assert (len(found), list(found)) == (size, list(complete.head(size)))
     assert "Only the largest" in found.gradients().notes[0]
+
+
+@pytest.mark.kernels
+def test_rows_that_differ_in_only_the_first_of_many_dimensions_stay_apart():
+    table = {"first": ["x", "y", "x", "x"]} | {f"d{at}": list("aabc") for at in range(40)}
+    cells = bk.cube(table, min_count=1, max_length=1)
+    counts = {tuple(cell["items"]): cell["count"] for cell in cells}
+    assert (counts["first=x",], counts["first=y",], counts["d39=a",]) == (3, 1, 2)
+
+
+def test_nan_in_a_measure_is_a_gap():
+    table = pl.DataFrame({"city": ["Oslo"] * 3, "amount": [1.5, math.nan, None]})
+    assert bk.cube(table, measure="amount")["avg"].to_list() == [1.5, 1.5]
+
+
+def test_numbers_for_names_are_refused():
+    with pytest.raises(bk.BasketryError, match="relations"):
+        bk.cube(SALES).gradients(relations=5)
+    with pytest.raises(bk.BasketryError, match="any_value"):
+        bk.cube(SALES).to_table(5)

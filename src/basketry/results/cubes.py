@@ -43,6 +43,8 @@ class Cube(Patterns):
         """
         assert self.attributes is not None
         values, names = self.attributes["value"], self.settings["dimensions"]
+        if not isinstance(any_value, str):
+            raise BasketryError(f"any_value must be text, such as '(all)', got {any_value!r:.60}.")
         if any_value in values:
             raise BasketryError(
                 f"{any_value!r} is a value in the table. Pass another, as in any_value='(all)'."

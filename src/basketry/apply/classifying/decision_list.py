@@ -79,6 +79,8 @@ class DecisionList:
             cuts = learn_cuts(rows.lines, rows.names, codes, max_bins, rows.decimal)
             notes = stray_text_notes(rows.lines, cuts)
             rows = conditions_met(rows.lines, cuts, rows.decimal)
+        if not rows.total:
+            raise BasketryError("Every row has the weight 0, so there is nothing to learn from.")
         found = cover(
             Examples(rows, codes, len(classes)), supports, max_length, max_rules, resources
         )

@@ -1,6 +1,6 @@
 """What `by=` means: a segment for each basket."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from basketry.data.encoding import MISSING, Coded, as_labels, factorize, order_l
 from basketry.data.files import is_file
 from basketry.data.frames import as_series, as_table
 from basketry.data.model import Transactions
-from basketry.data.options import listed
+from basketry.data.options import Options, as_list, listed
 from basketry.data.reading import transactions
 from basketry.data.tables import name_key, trimmed
 from basketry.engine.columns import Ragged
@@ -46,8 +46,7 @@ def segmented(data: Any, by: Any, reading: Mapping[str, Any]) -> tuple[Transacti
 
 
 def _with_dimension(reading: Mapping[str, Any], column: str) -> Mapping[str, Any]:
-    named = reading.get("dimensions") or []
-    named = [named] if isinstance(named, str) else list(named)
+    named = as_list(Options(dimensions=reading.get("dimensions")).dimensions)
     in_table = reading.get("layout") == "table" and not reading.get("item")
     if in_table or name_key(column) in map(name_key, named):
         return reading
@@ -61,7 +60,7 @@ def _columns(tx: Transactions) -> list[str]:
 
 
 def _given(values: Any, n_baskets: int) -> Coded:
-    if isinstance(values, Mapping | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, Mapping | Set | bytes) or not isinstance(values, Iterable):
         raise BasketryError(
             f"by must be a column, a period or a segment for each basket, got {values!r:.60}."
         )

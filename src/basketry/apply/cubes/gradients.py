@@ -11,7 +11,6 @@ import numpy as np
 
 from basketry.apply.cubes.grouping import equal_rows
 from basketry.arguments import one_of
-from basketry.data.options import as_list
 from basketry.engine.columns import Chunk, Ragged, offsets_of, slices_of
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -34,7 +33,8 @@ def gradients(
 ) -> Stream[Gradients]:
     """See `Cube.gradients`."""
     by = _checked_figure(cube, ratio, by)
-    asked = [one_of("relations", name, RELATIONS) for name in as_list(relations)]
+    named = relations if isinstance(relations, list | tuple | set) else [relations]
+    asked = [one_of("relations", name, RELATIONS) for name in named]
     is_wanted, lengths = np.isin(RELATIONS, asked), cube.chunk["items"].lengths
     is_probe = np.full(len(cube), where is None)
     if where is not None:
