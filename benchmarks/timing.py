@@ -1,18 +1,36 @@
 """Timing calls side by side in one process."""
 
 import gc
+import os
 import time
 from collections.abc import Callable, Sized
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+
 Call = Callable[[], Sized | int]
 """Does the whole job, and returns its result or the number of patterns."""
+
+WARM_MEMORY = "BASKETRY_WARM_MEMORY"
+"""The environment variable that switches `warm_memory` on, here and in child processes."""
+
+_WARM_BYTES = 3 << 30
 
 
 class Timing(NamedTuple):
     seconds: float
     found: int
+
+
+def warm_memory() -> None:
+    """Write and free more memory than a call needs, if asked to.
+
+    The host of a virtual machine may take back pages that have been free for a second or so.
+    Whoever writes them next pays up to 50 times the usual price, which swamps a short call.
+    """
+    if os.environ.get(WARM_MEMORY):
+        np.empty(_WARM_BYTES, np.uint8)[::4096] = 1
 
 
 def timed(call: Call, clock: Callable[[], float] = time.perf_counter) -> Timing:
@@ -34,7 +52,12 @@ def alternate(
 
     Warm the calls up first: a first run may import modules and compile kernels.
     """
-    rounds = [[timed(call, clock) for call in calls] for _ in range(repeats)]
+
+    def turn(call: Call) -> Timing:
+        warm_memory()
+        return timed(call, clock)
+
+    rounds = [[turn(call) for call in calls] for _ in range(repeats)]
     medians = []
     for runs in zip(*rounds, strict=True):
         if len(counts := {run.found for run in runs}) > 1:

@@ -5,6 +5,7 @@ The exit status is 1 if basketry finds a wrong number of patterns.
 """
 
 import argparse
+import os
 import time
 from functools import partial
 from itertools import groupby
@@ -14,7 +15,7 @@ from benchmarks import datasets
 from benchmarks.contest import Outcome, contest, ours, process_without_avx512
 from benchmarks.datasets import Workload
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
-from benchmarks.timing import timed
+from benchmarks.timing import WARM_MEMORY, timed
 
 _LIBRARIES = ("pyfim", "rusket", "mlxtend", "effspm")
 _MANY_RESULTS = 1_000_000
@@ -35,8 +36,13 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=3, help="turns that each side takes")
     parser.add_argument("--patience", type=float, default=1, help="seconds for a losing peer")
     parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    parser.add_argument(
+        "--warm-memory", action="store_true", help="write and free 3 GB before each timed call"
+    )
     parser.add_argument("--check", action="store_true", help="only check basketry's counts")
     options = parser.parse_args()
+    if options.warm_memory:
+        os.environ[WARM_MEMORY] = "1"
     chosen = datasets.selected(options)
     clock = time.process_time if options.cpu_time else time.perf_counter
     if options.check:

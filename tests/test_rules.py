@@ -242,3 +242,11 @@ def test_results_that_cannot_give_the_rules_asked_for():
         bk.rules(bk.itemsets(SHOP, min_count=3), min_count=2)
     with pytest.raises(bk.BasketryError, match="got Rules"):
         bk.rules(bk.rules(SHOP, min_count=3))
+
+
+def test_arithmetic_on_the_counts_of_sides_does_not_overflow():
+    tx = replace(bk.transactions([[0, 1], [0], [1]]), weights=np.full(3, 2**29))
+    rules = bk.rules(tx, min_count=1)
+    assert rules["lhs_count"].to_list() == [2**30, 2**30]
+    assert len(rules.filter(f"lhs_count * rhs_count == {2**60}")) == 2
+    assert rules.with_columns("leverage")["leverage"].to_list() == [-1 / 9, -1 / 9]

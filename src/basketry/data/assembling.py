@@ -17,6 +17,7 @@ from basketry.data.model import NO_COLUMN, SOURCE_COLUMN, Origin, Transactions
 from basketry.data.options import Options, as_list, listed
 from basketry.data.predicates import matching, predicate_columns
 from basketry.data.tables import Lines, Table, name_key
+from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
@@ -178,12 +179,18 @@ def _grouped(
     if options.dimensions and options.layout != "table":
         names = as_list(options.dimensions)
         entries = layouts.joined([entries, *_properties(lines, names, options)])
-    homes = owners.baskets if entries.lines is None else owners.baskets[entries.lines]
-    baskets, labels = encode(group(homes, entries.items.codes, owners.size), entries.items.values)
+    filled = int(np.count_nonzero(entries.items.codes != MISSING))
+    baskets, labels = encode(_in_baskets(entries, owners), entries.items.values)
     if not options.dimensions:
-        filled = np.count_nonzero(entries.items.codes != MISSING)
-        origin.drop(int(filled) - len(baskets.values), "repeats of an item in a basket")
+        origin.drop(filled - len(baskets.values), "repeats of an item in a basket")
     return with_basket_facts(Transactions(baskets, labels, origin=origin), lines, owners, options)
+
+
+def _in_baskets(entries: Entries, owners: Owners) -> Ragged:
+    if entries.by_line is not None and owners.size == len(entries.by_line):
+        return entries.by_line
+    homes = owners.baskets if (lines := entries.lines) is None else owners.baskets[lines]
+    return group(homes, entries.items.codes, owners.size)
 
 
 def _source_columns(tx: Transactions, table: Table, plan: Plan, options: Options) -> pl.Series:

@@ -14,9 +14,10 @@ from basketry.data.texts import MISSING as MISSING
 from basketry.data.texts import TextCodes
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import kernel
+from basketry.engine.looking_up import looked_up
+from basketry.engine.memory import aligned
 from basketry.engine.spans import Ints
 
-_BLOCK = 2**16  # NumPy widens indices before it uses them. A block of them stays in the cache.
 _TABLE_TYPES = (pl.Int32, pl.Int64, pl.UInt32)  # Close values of these index a table, unhashed.
 
 
@@ -43,12 +44,7 @@ class Coded(NamedTuple):
 
 def look_up(table: Ints, codes: Ints, missing: int = MISSING) -> Ints:
     """`table[codes]`, with `missing` where the code is MISSING."""
-    found = np.empty(len(codes), table.dtype)
-    table = np.append(table, table.dtype.type(missing))
-    for start in range(0, len(codes), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        table.take(codes[block], out=found[block], mode="wrap")
-    return found
+    return looked_up(np.append(table.dtype.type(missing), table), codes, lowest=MISSING)
 
 
 def gather(values: pl.Series, codes: Ints) -> pl.Series:
@@ -68,7 +64,7 @@ def factorize(column: pl.Series) -> Coded:
         cells = column.to_numpy()
         lowest = cells.min()
         if (span := int(cells.max()) - int(lowest) + 1) <= 2 * len(cells):
-            steps = (cells - lowest).astype(np.int32)
+            steps = np.subtract(cells, lowest, out=aligned(len(cells), np.int32), casting="unsafe")
             used = occurring(steps, span)
             values = pl.Series(column.name, np.flatnonzero(used) + lowest, column.dtype)
             return Coded(look_up(np.cumsum(used, dtype=np.int32) - 1, steps), values)
@@ -123,9 +119,14 @@ def positions_in(wanted: pl.Series, keys: pl.Series) -> Ints:
 def occurring(codes: Ints, n_codes: int) -> Ints:
     """A flag for each code: whether it occurs."""
     flags = np.zeros(n_codes + 1, np.bool_)
-    for start in range(0, len(codes), _BLOCK):
-        flags[codes[start : start + _BLOCK].astype(np.intp)] = True
-    return flags[:-1]
+    _flag(np.ascontiguousarray(codes), flags)
+    return flags[1:]
+
+
+@kernel
+def _flag(codes: Ints, flags: Ints) -> None:
+    for code in codes:
+        flags[code - MISSING] = True
 
 
 def recoded(baskets: Ragged, new_codes: Ints) -> Ragged:

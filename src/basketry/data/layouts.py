@@ -30,10 +30,16 @@ _LIST_TOKEN = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^,\s][^,]*"""
 class Entries(NamedTuple):
     """Which item stands on which line."""
 
-    lines: Ints | None
-    """The line of each entry; None if each line has exactly one."""
+    given_lines: Ints | None
     items: Coded
     """The item of each entry. Its values are labels, which may repeat."""
+    by_line: Ragged | None = None
+    """The same codes as a list for each line, if they came so."""
+
+    @property
+    def lines(self) -> Ints | None:
+        """The line of each entry; None if each line has exactly one."""
+        return self.given_lines if self.by_line is None else self.by_line.owners()
 
 
 def _labelled(column: Coded) -> Coded:
@@ -60,7 +66,7 @@ def flatten(lists: pl.Series) -> tuple[Ragged, pl.Series]:
 
 
 def entries_of(baskets: Ragged, labels: pl.Series) -> Entries:
-    return Entries(baskets.owners(), Coded(baskets.values, labels))
+    return Entries(None, Coded(baskets.values, labels), baskets)
 
 
 def split_cells(cells: Coded, separator: str | None) -> tuple[Ragged, pl.Series]:

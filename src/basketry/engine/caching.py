@@ -111,11 +111,11 @@ def _digest(text: str) -> str:
 
 
 @cache
-def source_digest(module: str) -> str:
+def source_digest(path: Path) -> str:
     """A digest of a module's source and of all that it imports from this package."""
-    path = _PACKAGE.parent.joinpath(*module.split(".")).with_suffix(".py")
     source = path.read_text(encoding="utf-8") if path.is_file() else ""
-    return _digest(source + "".join(map(source_digest, _OWN_IMPORT.findall(source))))
+    imports = (_PACKAGE.parent.joinpath(*name.split(".")) for name in _OWN_IMPORT.findall(source))
+    return _digest(source + "".join(source_digest(path.with_suffix(".py")) for path in imports))
 
 
 @cache

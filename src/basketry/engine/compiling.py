@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from functools import update_wrapper
+from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numba
@@ -53,7 +54,7 @@ class _Kernel(Generic[Params, Returned]):
         self._function = function
         self._release_gil = release_gil
         # Read now: by the first call, an upgrade may have replaced the files.
-        self._source = source_digest(function.__module__)
+        self._source = source_digest(Path(function.__code__.co_filename))
         self._compiled: dict[Hashable, Callable[..., Returned]] = {}
 
     def __call__(self, *args: Params.args, **_: Params.kwargs) -> Returned:

@@ -22,7 +22,8 @@ def aligned(size: int, dtype: Any, used: int | None = None) -> Ints:
     is_large = size * width >= _HUGE_PAGE and (used or size) * width >= _WORTH_A_HUGE_PAGE
     step = _HUGE_PAGE if is_large else _CACHE_LINE
     block = np.empty(size * width + 2 * step, np.uint8)
-    return block[-block.ctypes.data % step :][: size * width].view(dtype)
+    array: Ints = block[-block.ctypes.data % step :][: size * width].view(dtype)
+    return array
 
 
 def shortened(array: Ints, size: int) -> Ints:

@@ -14,13 +14,9 @@ import polars as pl
 import pyarrow as pa
 
 from basketry.engine.columns import Column, Ragged
-from basketry.engine.compiling import kernel
-from basketry.engine.memory import aligned
-from basketry.engine.running import on_threads
+from basketry.engine.looking_up import looked_up
 from basketry.engine.spans import Ints
 
-# NumPy looks up this many codes in less time than a kernel takes to load from disk.
-_FEW_CODES = 1 << 15
 _INT32 = np.iinfo(np.int32)
 
 
@@ -57,37 +53,15 @@ def arrow_numbers(numbers: Ints) -> Any:
 def arrow_labels(codes: Ints, labels: pl.Series, threads: int = 1) -> Any:
     """The label of each code: text, or integers as Int32 where all labels fit."""
     if labels.dtype.is_integer():
-        return arrow_numbers(_looked_up(_narrowed(labels.to_numpy()), codes, threads))
+        return arrow_numbers(looked_up(_narrowed(labels.to_numpy()), codes, threads=threads))
     text = labels.cast(pl.String).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
     _, views, *characters = text.buffers()
     # A complex number is the 16-byte value that NumPy and the kernel move in one piece.
     table = np.frombuffer(views or b"", np.complex128)[text.offset :]
-    buffers = [None, pa.py_buffer(_looked_up(table, codes, threads)), *characters]
+    buffers = [None, pa.py_buffer(looked_up(table, codes, threads=threads)), *characters]
     return pa.Array.from_buffers(text.type, len(codes), buffers)
 
 
 def _narrowed(numbers: Ints) -> Ints:
     fits = _INT32.min <= numbers.min(initial=0) and numbers.max(initial=0) <= _INT32.max
     return numbers.astype(np.int32) if fits else numbers
-
-
-def _looked_up(table: Ints, codes: Ints, threads: int) -> Ints:
-    if len(codes) <= _FEW_CODES:
-        return table.take(codes)
-    found = aligned(len(codes), table.dtype)
-    is_range = table.dtype.kind == "i" and bool((np.diff(table) == 1).all())
-    parts = zip(np.array_split(codes, threads), np.array_split(found, threads), strict=True)
-    on_threads(lambda part: _look_up(table, is_range, *part), parts, threads)
-    return found
-
-
-@kernel
-def _look_up(table: Ints, is_range: bool, codes: Ints, found: Ints) -> None:
-    """Labels that count up need no table, so that loop runs on vectors."""
-    if is_range:
-        first = table[0]
-        for index, code in enumerate(codes):
-            found[index] = first + code
-    else:
-        for index, code in enumerate(codes):
-            found[index] = table[code]

@@ -49,7 +49,7 @@ def ratio(above: Any, below: Any) -> Floats:
         return np.where(nothing, quotient / 0.0, quotient)
 
 
-def _exact_type(largest: int) -> type:
+def _exact_type(largest: int) -> type[np.int64 | object]:
     return np.int64 if largest <= _EXACT_BELOW else object
 
 

@@ -104,4 +104,4 @@ def _pack_codes(output: Output, end: int, codes: Vector, members: int) -> int:
         end = pack(output.codes_16, end, codes, members)
     else:
         end = pack(output.codes_32, end, codes, members)
-    return end
+    return int(end)

@@ -37,7 +37,7 @@ from basketry.engine.lanes import (
 from basketry.engine.moving import pack
 from basketry.engine.spans import Ints
 
-_ROWS_AHEAD = 8
+_ROWS_AHEAD = 24
 # Reading the sum of one entry costs as much as reading those of so many columns by vector.
 _COLUMNS_PER_ENTRY = 3
 

@@ -31,6 +31,9 @@ from basketry.engine.lanes import (
 from basketry.engine.moving import pack
 from basketry.engine.spans import Ints
 
+_WIDE = 4 * LANES
+_FEW_WORDS = 2
+
 
 @inline
 def survey_table(
@@ -45,11 +48,17 @@ def survey_table(
     limit = parent.n_columns if needs_evidence(goal) else child
     bases, count = column_bases(arena, parent), node.count
     node.effort += parent.n_words + (n_live + 4) * limit // LANES
-    n_chosen = n_barred = perfect = 0
+    n_chosen = n_barred = perfect = counted = 0
+    while n_live > _FEW_WORDS and limit - counted > _WIDE - LANES:
+        _count_wide(arena[counted:], bases[counted:], live_rows, scratch, scratch.counts[counted:])
+        counted += _WIDE
     for first in range(0, limit, LANES):
         columns = lane_numbers() + first
-        counts = load(bases, first) + _count_columns(arena[first:], live_rows, scratch)
-        store(scratch.counts, first, counts)
+        if first < counted:
+            counts = load(scratch.counts, first)
+        else:
+            counts = load(bases, first) + _count_columns(arena[first:], live_rows, scratch)
+            store(scratch.counts, first, counts)
         frequent = counts >= goal.min_count
         if not frequent:
             continue
@@ -88,6 +97,25 @@ def _count_columns(columns: Ints, rows: Ints, scratch: Scratch) -> Vector:
         shared = load(columns, scratch.live_starts[word]) & rows[word]
         counts += popcounts(shared) << scratch.live_shifts[word]
     return counts
+
+
+@inline
+def _count_wide(columns: Ints, bases: Ints, rows: Ints, scratch: Scratch, counts: Ints) -> None:
+    """The same for four vectors at once, which share the work of reaching each word."""
+    first, second = load(bases, 0), load(bases, LANES)
+    third, fourth = load(bases, 2 * LANES), load(bases, 3 * LANES)
+    for word in range(len(rows)):
+        bits, held, shift = (
+            columns[scratch.live_starts[word] :],
+            rows[word],
+            scratch.live_shifts[word],
+        )
+        first += popcounts(load(bits, 0) & held) << shift
+        second += popcounts(load(bits, LANES) & held) << shift
+        third += popcounts(load(bits, 2 * LANES) & held) << shift
+        fourth += popcounts(load(bits, 3 * LANES) & held) << shift
+    for place, some in enumerate((first, second, third, fourth)):
+        store(counts, place * LANES, some)
 
 
 @inline

@@ -1,0 +1,35 @@
+"""Replaces codes by the values of a table. NumPy would first widen every code."""
+
+import numpy as np
+
+from basketry.engine.compiling import kernel
+from basketry.engine.memory import aligned
+from basketry.engine.running import on_threads
+from basketry.engine.spans import Ints
+
+# NumPy looks up this many codes in less time than a kernel takes to load from disk.
+_FEW_CODES = 1 << 15
+
+
+def looked_up(table: Ints, codes: Ints, lowest: int = 0, threads: int = 1) -> Ints:
+    """`table[codes - lowest]`. No code may lie outside the table."""
+    if len(codes) <= _FEW_CODES:
+        return table.take(codes - lowest)
+    found = aligned(len(codes), table.dtype)
+    counts_up = table.dtype.kind == "i" and bool((np.diff(table) == 1).all())
+    codes = np.ascontiguousarray(codes)
+    parts = zip(np.array_split(codes, threads), np.array_split(found, threads), strict=True)
+    on_threads(lambda part: _look_up(table, lowest, counts_up, *part), parts, threads)
+    return found
+
+
+@kernel
+def _look_up(table: Ints, lowest: int, counts_up: bool, codes: Ints, found: Ints) -> None:
+    """Values that count up need no table, so that loop runs on vectors."""
+    if counts_up:
+        start = table[0] - lowest
+        for index, code in enumerate(codes):
+            found[index] = start + code
+    else:
+        for index, code in enumerate(codes):
+            found[index] = table[code - lowest]
