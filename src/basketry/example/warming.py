@@ -34,6 +34,7 @@ def warm_up(rare_products: int) -> Iterator[str]:
 def _beyond_the_tour(shop: Shop) -> None:
     """The kernels that only many baskets, many items, large files and Spark reach."""
     bk.count_itemsets([[1]] * 2**16, min_count=1)
+    bk.itemsets([[1, 2]] * 2**16, min_count=1, algorithm="apriori")
     bk.itemsets([list(range(300))], min_count=1, max_length=2, algorithm="apriori")
     end_of_rows(b'"quoted"\n', ",")
     singles = bk.itemsets(shop.tx, min_count=1, max_length=1).chunk
