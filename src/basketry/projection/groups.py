@@ -13,8 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from basketry.algorithms.rows import Rows
-from basketry.data.encoding import group
-from basketry.engine.projecting import COMPANION, LEFT_OUT, cut_rows, memberships
+from basketry.engine.projecting import COMPANION, LEFT_OUT, projected_rows
 from basketry.engine.spans import Ints
 from basketry.projection.tasks import BYTES_PER_ENTRY, BYTES_PER_ROW, Task
 from basketry.results.measures import Floats
@@ -71,14 +70,11 @@ class Groups:
         self, rows: Rows, *, below: int | None = None, once: bool = False
     ) -> Iterator[tuple[int, Rows]]:
         """Each group's share of some rows. With `once`, a row goes to its last group only."""
-        n_groups = len(self) if below is None else below
-        pairs = memberships(rows.baskets, self.levels, n_groups, highest_only=once)
-        members = group(*pairs, n_groups)
-        for number, (first, stop) in enumerate(pairwise(members.offsets.tolist())):
-            if first < stop:
-                own = members.values[first:stop]
-                top = len(self) if self.task.needs_evidence else number
-                yield number, Rows(cut_rows(rows.baskets, own, self.levels, top), rows.weights[own])
+        below, whole = len(self) if below is None else below, self.task.needs_evidence
+        shares = projected_rows(
+            rows.baskets, self.levels, len(self), below=below, once=once, whole=whole
+        )
+        return ((number, Rows(baskets, rows.weights[own])) for number, own, baskets in shares)
 
 
 class _Estimates:

@@ -36,10 +36,10 @@ class TextBlocks:
 
     def __init__(self, path: Path, options: Options, start: bytes) -> None:
         self.path, self._encoding = path, options.encoding
-        self._options = replace(options, encoding=None)
         lines = start.split(b"\n", _HEAD_LINES)
         start = start[: len(start) - len(lines[-1])]
-        self.separator = TextFile(str(path), start, self._options).separator
+        self.separator = TextFile(str(path), start, replace(options, encoding=None)).separator
+        self._options = replace(options, encoding=None, separator=self.separator)
         self.head = start[: end_of_rows(start, self.separator)]
         self.table = self._table_in(self.head)
 

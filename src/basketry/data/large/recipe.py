@@ -103,7 +103,9 @@ class Recipe:
         self.check_unchanged()
 
     def _line_batches(self, file: TextBlocks, size: int) -> Iterator[Batch]:
-        options = replace(self.options, encoding=None)
+        # What the start of the file has shown need not be found again in each block.
+        known: dict[str, Any] = {"separator": file.separator, "header": False, "layout": "baskets"}
+        options = replace(self.options, encoding=None, **known)
         head, _ = read_source(file.stream(file.head), options)
         yield Batch(head)
         n_lines = 0
