@@ -66,6 +66,8 @@ def test_looking_up_matches_indexing(table, size):
     codes = np.random.default_rng(0).integers(-1, 2, size, np.int32)
     found = looked_up(np.array(table), codes, lowest=-1, threads=2)
     assert np.array_equal(found, np.array(table)[codes + 1])
+    unsigned = abs(codes).astype(np.uint8)
+    assert np.array_equal(looked_up(np.array(table), unsigned, -1), np.array(table)[unsigned + 1])
 
 
 @pytest.mark.parametrize("total", [1000, 94_906_265, 2**31 - 1, 2**53])

@@ -14,7 +14,7 @@ _FEW_CODES = 1 << 15
 def looked_up(table: Ints, codes: Ints, lowest: int = 0, threads: int = 1) -> Ints:
     """`table[codes - lowest]`. No code may lie outside the table."""
     if len(codes) <= _FEW_CODES:
-        return table.take(codes - lowest)
+        return table.take(codes.astype(np.intp) - lowest)
     found = aligned(len(codes), table.dtype)
     counts_up = table.dtype.kind == "i" and bool((np.diff(table) == 1).all())
     codes = np.ascontiguousarray(codes)
