@@ -61,7 +61,9 @@ def test_a_shortened_array_keeps_its_start(size):
 
 
 @pytest.mark.parametrize("size", [100, 100_000])
-@pytest.mark.parametrize("table", [[7, 8, 9], [7, 9, 8], [-1, 0, 1], [0.5, 1.5, 2.5]])
+@pytest.mark.parametrize(
+    "table", [[7, 8, 9], [7, 9, 8], [-1, 0, 1], [0.5, 1.5, 2.5], [False, True, False]]
+)
 def test_looking_up_matches_indexing(table, size):
     codes = np.random.default_rng(0).integers(-1, 2, size, np.int32)
     found = looked_up(np.array(table), codes, lowest=-1, threads=2)

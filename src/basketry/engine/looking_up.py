@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from basketry.engine.columns import CODE_TYPES
 from basketry.engine.compiling import kernel
 from basketry.engine.memory import aligned
 from basketry.engine.running import on_threads
 from basketry.engine.spans import Ints
+
+TABLE_TYPES = (np.bool_, np.int32, np.int64, np.complex128)
+"""The types that have a kernel. A complex number serves as any value of 16 bytes."""
 
 # NumPy looks up this many codes in less time than a kernel takes to load from disk.
 _FEW_CODES = 1 << 15
@@ -13,7 +17,8 @@ _FEW_CODES = 1 << 15
 
 def looked_up(table: Ints, codes: Ints, lowest: int = 0, threads: int = 1) -> Ints:
     """`table[codes - lowest]`. No code may lie outside the table."""
-    if len(codes) <= _FEW_CODES:
+    has_kernel = table.dtype in TABLE_TYPES and codes.dtype in CODE_TYPES
+    if len(codes) <= _FEW_CODES or not has_kernel:
         return table.take(codes.astype(np.intp) - lowest)
     found = aligned(len(codes), table.dtype)
     counts_up = table.dtype.kind == "i" and bool((np.diff(table) == 1).all())

@@ -1,16 +1,21 @@
 """Compiles every kernel, by using it."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import polars as pl
 
 import basketry as bk
 from basketry.data.large.blocks import end_of_rows
+from basketry.engine.columns import CODE_TYPES
 from basketry.engine.locating import stored_rows
+from basketry.engine.looking_up import TABLE_TYPES, looked_up
 from basketry.engine.set_index import index_sets
 from basketry.example.tour import Shop, jobs
+from basketry.results.measures import Counts, confidence, lift, support
 
 _BASKETS = 3000
 
@@ -29,6 +34,7 @@ def warm_up(rare_products: int) -> Iterator[str]:
             job()
             yield name
         _beyond_the_tour(shop)
+    _long_columns()
 
 
 def _beyond_the_tour(shop: Shop) -> None:
@@ -39,3 +45,12 @@ def _beyond_the_tour(shop: Shop) -> None:
     end_of_rows(b'"quoted"\n', ",")
     singles = bk.itemsets(shop.tx, min_count=1, max_length=1).chunk
     stored_rows(index_sets(singles), singles["items"])
+
+
+def _long_columns() -> None:
+    """The kernels that take over from NumPy, for each type of column."""
+    ones = np.ones(2**16, np.int64)
+    for table_type, code_type in product(TABLE_TYPES, CODE_TYPES):
+        looked_up(np.zeros(2, table_type), ones.astype(code_type))
+    for measure, sides in product((support, confidence, lift), (ones, ones.astype(np.int32))):
+        measure(Counts(ones, 1, sides, sides))

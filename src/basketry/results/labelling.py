@@ -56,7 +56,6 @@ def arrow_labels(codes: Ints, labels: pl.Series, threads: int = 1) -> Any:
         return arrow_numbers(looked_up(_narrowed(labels.to_numpy()), codes, threads=threads))
     text = labels.cast(pl.String).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
     _, views, *characters = text.buffers()
-    # A complex number is the 16-byte value that NumPy and the kernel move in one piece.
     table = np.frombuffer(views or b"", np.complex128)[text.offset :]
     buffers = [None, pa.py_buffer(looked_up(table, codes, threads=threads)), *characters]
     return pa.Array.from_buffers(text.type, len(codes), buffers)
