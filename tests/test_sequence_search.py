@@ -8,7 +8,7 @@ import pytest
 
 import basketry as bk
 from basketry.data.histories import timed_histories
-from basketry.engine.sequences import grid, search
+from basketry.engine.sequences import absorbing, grid, search
 from tests import sequence_oracle as oracle
 
 pytestmark = pytest.mark.kernels
@@ -110,6 +110,7 @@ def test_threads_small_steps_and_a_growing_arena_change_nothing(kind, gaps, monk
     monkeypatch.setattr(search, "_STEP_NANOSECONDS", 300)
     monkeypatch.setattr(search, "_FIRST_ARENA", 8)
     monkeypatch.setattr(search, "_OUTPUT_ITEMS", 5)
+    monkeypatch.setattr(absorbing, "_STEP_INSERTIONS", 7)
     assert len(expected) > 20
     assert listed(bk.sequences(data, min_count=4, kind=kind, threads=3, **gaps)) == expected
 

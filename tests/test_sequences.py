@@ -11,6 +11,7 @@ import pytest
 
 import basketry as bk
 from basketry.cli.process import run
+from basketry.mining.sequences import allowance
 from basketry.mining.sequences import top as top_sequences
 from tests.conftest import edge_case
 
@@ -238,6 +239,33 @@ def test_top_does_not_list_its_ties():
     assert [len(pattern) for pattern in found["sequence"]] == list(range(1, 101))
 
 
+def random_dna(n_rows, length):
+    return ["".join(row) for row in np.random.default_rng(0).choice(list("ACGT"), (n_rows, length))]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    "options", [{"kind": "closed"}, {"kind": "maximal"}, {"where": "count < 0"}], ids=str
+)
+def test_a_hopeless_search_without_a_threshold_is_refused(options, threads, monkeypatch):
+    monkeypatch.setattr(allowance, "_LEAST_WORK", 10**7)
+    monkeypatch.setattr(allowance, "_WORK_PER_ENTRY", 0)
+    dna = random_dna(30, 1000)
+    with pytest.raises(bk.BasketryError, match="max_gap"):
+        bk.sequences(dna, threads=threads, **options)
+
+
+def test_only_a_search_without_a_threshold_has_an_allowance(monkeypatch):
+    dna = random_dna(20, 50)
+    expected = table(dna, min_count=None, kind="maximal")
+    assert list(expected.values()) == [20] * 100
+    monkeypatch.setattr(allowance, "_LEAST_WORK", 0)
+    monkeypatch.setattr(allowance, "_WORK_PER_ENTRY", 0)
+    assert table(dna, min_count=20, top=100, kind="maximal") == expected
+    with pytest.raises(bk.BasketryError, match="No support was given"):
+        bk.sequence_rules(dna)
+
+
 def test_maximal_patterns_whose_candidates_do_not_fit():
     rows = np.random.default_rng(0).integers(0, 6, (12, 25)).tolist()
     expected = table(rows, min_count=5, kind="maximal")
@@ -278,20 +306,8 @@ def test_the_command(tmp_path, capfd):
         return [json.loads(line) for line in capfd.readouterr().out.splitlines()]
 
     assert len(rows(saved(tmp_path, ZAKI), "--min-count", 2)) == 18
-    assert (
-        len(
-            rows(
-                saved(tmp_path, "xyz\nxz"),
-                "--layout",
-                "symbols",
-                "--kind",
-                "closed",
-                "--min-count",
-                1,
-            )
-        )
-        == 2
-    )
+    symbols = [saved(tmp_path, "xyz\nxz"), "--layout", "symbols"]
+    assert len(rows(*symbols, "--kind", "closed", "--min-count", 1)) == 2
     VISITS.write_csv(path := tmp_path / "visits.csv")
     flags = [path, "--item", "what", "--customer", "who", "--time", "when", "--min-count", 2]
     found = rows(*flags, "--resolution", "1d", "--max-gap", "30d", "--kind", "maximal")

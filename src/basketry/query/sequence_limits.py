@@ -43,10 +43,12 @@ class SequenceLimits:
     budget: tuple[Ints, int] | None = None
     """Each item's cost, and the most that a pattern may cost."""
 
+    @classmethod
+    def none(cls, n_items: int) -> "SequenceLimits":
+        return cls(np.ones(n_items, np.bool_))
 
-def sequence_limits(where: Where | None, n_items: int) -> SequenceLimits:
-    if where is None:
-        return SequenceLimits(np.ones(n_items, np.bool_))
+
+def sequence_limits(where: Where, n_items: int) -> SequenceLimits:
     limits = SequenceLimits(~where.lacking)
     alone = {WHOLE: Ragged(np.arange(n_items + 1), np.arange(n_items, dtype=np.int32))}
     for part in _conjuncts(where.condition):

@@ -7,16 +7,19 @@ reaches the nodes of all its subsequences. Long patterns go first, and one that 
 is not read: whatever absorbed it has reached its subsequences too.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from basketry.engine.bits import shift_right
-from basketry.engine.columns import Chunk, Ragged, take_rows
+from basketry.engine.columns import Chunk, Ragged, slices_of, take_rows
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.spans import Ints
 
+_STEP_INSERTIONS = 500_000
 _STEP_LOOKUPS = 1_000_000
+_LOOKUP_NANOSECONDS = 10
 _SCATTER = 0x2545F4914F6CDD1D
 
 
@@ -47,11 +50,13 @@ class _Trie(NamedTuple):
 class Absorption:
     """A search whose one chunk holds the patterns that no other contains, in their given order."""
 
-    def __init__(self, chunk: Chunk, *, equal_counts_only: bool) -> None:
+    def __init__(
+        self, chunk: Chunk, spend: Callable[[int], None], *, equal_counts_only: bool
+    ) -> None:
         sequences: Ragged = chunk["sequence"]
         events = sequences.values
         roots = chunk["count"] if equal_counts_only else np.zeros(len(sequences), np.int64)
-        self._chunk = chunk
+        self._chunk, self._spend = chunk, spend
         self._patterns = _Patterns(
             sequences.offsets, events.offsets, events.values.astype(np.int32), roots
         )
@@ -67,7 +72,8 @@ class Absorption:
             reached=np.empty(n_nodes, np.int32),
             in_event=np.empty(n_nodes, np.int32),
         )
-        _insert_all(self._patterns, self._trie, first_node)
+        self._n_nodes = first_node
+        self._uninserted = slices_of(sequences.flattened(), _STEP_INSERTIONS)[::-1]
         self._unread = np.argsort(-sequences.flattened().lengths, kind="stable")
 
     @property
@@ -76,7 +82,12 @@ class Absorption:
 
     def advance(self) -> Chunk | None:
         trie = self._trie
-        self._unread = self._unread[_read_some(self._patterns, trie, self._unread) :]
+        if self._uninserted:
+            self._n_nodes = _insert(self._patterns, trie, *self._uninserted.pop(), self._n_nodes)
+            return None
+        n_read, lookups = _read_some(self._patterns, trie, self._unread)
+        self._spend(lookups * _LOOKUP_NANOSECONDS)
+        self._unread = self._unread[n_read:]
         if len(self._unread):
             return None
         return take_rows(self._chunk, np.flatnonzero(trie.absorbed[trie.node_of] == 0))
@@ -97,8 +108,10 @@ def _slot(trie: _Trie, node: int, item: int, follows: bool) -> int:
 
 
 @kernel
-def _insert_all(patterns: _Patterns, trie: _Trie, n_nodes: int) -> None:
-    for pattern, node in enumerate(patterns.roots):
+def _insert(patterns: _Patterns, trie: _Trie, first: int, stop: int, n_nodes: int) -> int:
+    """Add a range of the patterns, and return the new number of nodes."""
+    for pattern in range(first, stop):
+        node = patterns.roots[pattern]
         for event in range(patterns.offsets[pattern], patterns.offsets[pattern + 1]):
             start = patterns.event_offsets[event]
             for entry in range(start, patterns.event_offsets[event + 1]):
@@ -108,10 +121,11 @@ def _insert_all(patterns: _Patterns, trie: _Trie, n_nodes: int) -> None:
                     n_nodes += 1
                 node = trie.nodes[slot]
         trie.node_of[pattern] = node
+    return n_nodes
 
 
 @kernel
-def _read_some(patterns: _Patterns, trie: _Trie, unread: Ints) -> int:
+def _read_some(patterns: _Patterns, trie: _Trie, unread: Ints) -> tuple[int, int]:
     n_read = lookups = 0
     while n_read < len(unread) and lookups < _STEP_LOOKUPS:
         own = trie.node_of[unread[n_read]]
@@ -119,7 +133,7 @@ def _read_some(patterns: _Patterns, trie: _Trie, unread: Ints) -> int:
             lookups += _absorb_subsequences(patterns, trie, unread[n_read])
             trie.absorbed[own] = 0
         n_read += 1
-    return n_read
+    return n_read, lookups
 
 
 @inline

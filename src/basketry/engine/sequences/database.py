@@ -183,6 +183,17 @@ def renumber(kept: Ints) -> Ints:
 
 
 @inline
+def event_at(database: Database, entry: int) -> int:
+    """Without joins the two numbers are equal, which spares a cache miss."""
+    return database.event_of[entry] if database.has_joins else entry
+
+
+@inline
+def first_entry(database: Database, event: int) -> int:
+    return database.offsets[event] if database.has_joins else event
+
+
+@inline
 def entries(database: Database, event: int) -> Ints:
     return database.items[database.offsets[event] : database.offsets[event + 1]]
 

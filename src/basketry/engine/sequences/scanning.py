@@ -12,7 +12,14 @@ from typing import Any
 from basketry.engine.bits import WORD, lowest_bit
 from basketry.engine.compiling import inline
 from basketry.engine.sequences.bitmaps import note_tails, reserve_bitmaps, stride_of
-from basketry.engine.sequences.database import HALF, LOW_HALF, MOST_ENTRIES, Database
+from basketry.engine.sequences.database import (
+    HALF,
+    LOW_HALF,
+    MOST_ENTRIES,
+    Database,
+    event_at,
+    first_entry,
+)
 from basketry.engine.sequences.state import CHILD, COUNT, KEY, SIZE, START, Workspace
 from basketry.engine.spans import Ints, Records
 
@@ -39,21 +46,25 @@ def whole_rows(database: Database, space: Workspace) -> int:
 @inline
 def stretches_after(database: Database, space: Workspace, ends: Ints) -> int:
     """List the stretches of entries that may extend these matches, and return their number."""
-    offsets, last_item = database.offsets, space.path[space.status[0].depth - 1]
+    stretches, last_item = space.stretches, space.path[space.status[0].depth - 1]
     n = 0
     for index in range(len(ends)):
         entry, limit = ends[index] & LOW_HALF, ends[index] >> HALF
-        event = database.event_of[entry]
+        event = event_at(database, entry)
         row = database.row_of[event]
         if database.has_joins:
             while database.items[entry] < last_item:  # grid.py gives only the event's first entry.
                 entry += 1
-            n = _add_stretch(space.stretches, n, entry + 1, offsets[event + 1], row, 0, limit)
-        stop = min(database.closes[event], limit)
+            n = _add_stretch(stretches, n, entry + 1, database.offsets[event + 1], row, 0, limit)
+        if database.has_gaps:
+            start, stop = database.opens[event], min(database.closes[event], limit)
+        else:
+            start, stop = event + 1, database.first_event[row + 1]
         if index + 1 < len(ends):
-            stop = min(stop, database.opens[database.event_of[ends[index + 1] & LOW_HALF]])
-        start = offsets[database.opens[event]]
-        n = _add_stretch(space.stretches, n, start, offsets[stop], row, database.n_items, limit)
+            rival = event_at(database, ends[index + 1] & LOW_HALF)
+            stop = min(stop, database.opens[rival] if database.has_gaps else rival + 1)
+        start, stop = first_entry(database, start), first_entry(database, stop)
+        n = _add_stretch(stretches, n, start, stop, row, database.n_items, limit)
     return n
 
 
@@ -136,9 +147,9 @@ def _lanes_if_faster(database: Database, stretches: Records, size: int, total_co
     for stretch in stretches:
         if stretch.row != row:
             row, row_entries = stretch.row, 0
-            shift = lanes * WORD - database.event_of[stretch.start]
+            shift = lanes * WORD - event_at(database, stretch.start)
         stretch.shift = shift
-        lanes = (database.event_of[stretch.stop - 1] + shift) // WORD + 1
+        lanes = (event_at(database, stretch.stop - 1) + shift) // WORD + 1
         length = stretch.stop - stretch.start
         squares += length * (2.0 * row_entries + length)
         row_entries += length
@@ -155,7 +166,7 @@ def _list_children(space: Workspace, n_touched: int, min_count: int, frame: Any)
     stride = stride_of(frame.lanes) if frame.lanes else 0
     word = len(space.frequent)
     for key in space.touched[:n_touched]:
-        space.tallies[key].place = frame.lane_rows + stride if stride else -1
+        space.places[key] = frame.lane_rows + stride if stride else -1
         if space.tallies[key].count >= min_count:
             space.frequent[key // WORD] |= 1 << key % WORD
             word = min(word, key // WORD)
@@ -168,7 +179,7 @@ def _list_children(space: Workspace, n_touched: int, min_count: int, frame: Any)
         tally = space.tallies[key]
         space.arena[child + KEY], space.arena[child + COUNT] = key, tally.count
         space.arena[child + START], space.arena[child + SIZE] = place, tally.size
-        tally.place = place
+        space.places[key] = place
         place += stride if stride else tally.size
 
 
@@ -180,13 +191,14 @@ def _deliver_ends(
         row, base_key, limit = stretch.row, stretch.base_key, stretch.limit
         begins_match = database.expires and limit == MOST_ENTRIES
         for entry in range(stretch.start, stretch.stop):
-            tally = space.tallies[base_key + database.items[entry]]
+            key = base_key + database.items[entry]
+            tally, place = space.tallies[key], space.places[key]
             if begins_match:
                 limit = database.reach[database.event_of[entry]]
             # A branch here would be hard to predict. Unwanted ends go to the root's unused key.
-            wanted = (tally.place >= 0) & (tally.row != row)
-            space.arena[tally.place * wanted] = limit << HALF | entry
-            tally.place += wanted
+            wanted = (place >= 0) & (tally.row != row)
+            space.arena[place * wanted] = limit << HALF | entry
+            space.places[key] = place + wanted
             tally.row = row if first_only else -1
 
 
@@ -199,8 +211,8 @@ def _deliver_bits(database: Database, space: Workspace, stretches: Records, fram
     for stretch in stretches:
         base_key, shift = stretch.base_key, stretch.shift
         for entry in range(stretch.start, stretch.stop):
-            bit = database.event_of[entry] + shift
-            place = space.tallies[base_key + database.items[entry]].place
+            bit = event_at(database, entry) + shift
+            place = space.places[base_key + database.items[entry]]
             arena[place + (bit >> 6)] |= 1 << (bit & 63)
         lane_rows[lane : (bit >> 6) + 1] = stretch.row
         lane = (bit >> 6) + 1

@@ -53,7 +53,8 @@ STRETCH = np.dtype(
     [(name, "i4") for name in ("start", "stop", "row", "base_key", "limit", "shift")]
 )
 
-TALLY = record_type("row", "count", "size", "place")
+# Narrow too, so that those of a few thousand keys stay in the first-level cache.
+TALLY = np.dtype([(name, "i4") for name in ("row", "count", "size")])
 
 
 class Goal(NamedTuple):
@@ -117,6 +118,9 @@ class Workspace(NamedTuple):
     stretches: Records
     tallies: Records
     """One for each key."""
+
+    places: Ints
+    """For each key, where in the arena its next end or its bitmap goes."""
 
     touched: Ints
     frequent: Ints

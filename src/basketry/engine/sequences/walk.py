@@ -5,7 +5,7 @@ from typing import Any
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import LANES, NARROW_LANES, load, store
 from basketry.engine.sequences.bitmaps import intersect_children
-from basketry.engine.sequences.database import LOW_HALF, Database
+from basketry.engine.sequences.database import LOW_HALF, Database, event_at
 from basketry.engine.sequences.grid import Grid, grid_children
 from basketry.engine.sequences.insertions import Evidence, Pattern, inseparable_item, item_fits
 from basketry.engine.sequences.scanning import scan_children, stretches_after, whole_rows
@@ -163,7 +163,7 @@ def _list_rows(database: Database, space: Workspace, evidence: Evidence) -> None
         if parent.lanes:
             row = arena[parent.lane_rows + index] if arena[start + index] else last
         else:
-            row = database.row_of[database.event_of[arena[start + index] & LOW_HALF]]
+            row = database.row_of[event_at(database, arena[start + index] & LOW_HALF)]
         evidence.rows[n] = row
         n += row != last
         last = row

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,20 +19,15 @@ from basketry.engine.sequences.database import (
 from basketry.engine.sequences.search import SequenceSearch
 from basketry.engine.sequences.state import ALL, CHILDLESS, CLOSED, MAXIMAL, Goal
 from basketry.errors import TooManyPatterns
-from basketry.mining.resources import Resources
-from basketry.mining.streams import Stream
+from basketry.mining.gathering import gather
+from basketry.mining.resources import Resources, size_text
+from basketry.mining.sequences.allowance import Allowance
 from basketry.query.sequence_limits import SequenceLimits
-from basketry.results.sequences import SequencePatterns
 
 KINDS = {"all": ALL, "closed": CLOSED, "maximal": MAXIMAL}
 _ACTIVITY = "Mining sequences"
 # Comparing patterns takes about this many times the memory of collecting them.
 _TRIE_FACTOR = 2
-_NO_ROOM_TO_COMPARE = (
-    "With max_gap or max_span, closed and maximal patterns are found by comparing candidates, "
-    "which takes the other half of the limit. Raise the threshold or memory_limit, or narrow the "
-    "gaps."
-)
 
 
 @dataclass(frozen=True)
@@ -45,6 +40,7 @@ class SequencePlan:
     max_length: int | None
     limits: SequenceLimits
     resources: Resources
+    allowance: Allowance = field(default_factory=Allowance)
 
     def no_patterns(self) -> Chunk:
         nothing = np.zeros(1, np.int64)
@@ -92,8 +88,8 @@ class SequencePlan:
             held = fold_lists(Fold.SUM, group.astype(np.int64), [data.sequences.flattened()])
             rows = rows[held[rows] > 0]
         database = build_database(data.sequences, data.times, self.gaps, renumber(kept), rows)
-        memory = self.resources.memory_limit
-        return SequenceSearch(database, goal, floor, code_type(len(kept)), memory)
+        spend, memory = self.allowance.spend, self.resources.memory_limit
+        return SequenceSearch(database, goal, floor, spend, code_type(len(kept)), memory)
 
     @property
     def _longest(self) -> int:
@@ -114,17 +110,22 @@ class SequencePlan:
         unlimited = replace(self, max_length=None, limits=every_item)
         if self.kind == MAXIMAL:
             unlimited, floor = replace(unlimited, kind=CHILDLESS), int
-        stream = Stream(
-            SequencePatterns(self.no_patterns(), self.data.labels, len(self.data)),
-            lambda: self.resources.run(unlimited.search(floor), _ACTIVITY),
-            self.resources.memory_limit // _TRIE_FACTOR,
-            ways_out=lambda: _NO_ROOM_TO_COMPARE,
-            why_empty=str,
+        found = self.resources.run(unlimited.search(floor), _ACTIVITY)
+        room = self.resources.memory_limit // _TRIE_FACTOR
+        return gather(found, self.no_patterns(), room, self._too_many_candidates)
+
+    def _too_many_candidates(self, n_candidates: int) -> TooManyPatterns:
+        return TooManyPatterns(
+            "With max_gap or max_span, closed and maximal patterns are found by comparing "
+            f"candidates. There are at least {n_candidates:,}, which is more than memory_limit "
+            f"({size_text(self.resources.memory_limit)}) allows. Raise the threshold or "
+            "memory_limit, or narrow the gaps."
         )
-        return stream.collect().chunk
 
     def _compared(self, candidates: Chunk) -> Generator[Chunk]:
-        comparison = Absorption(candidates, equal_counts_only=self.kind == CLOSED)
+        comparison = Absorption(
+            candidates, self.allowance.spend, equal_counts_only=self.kind == CLOSED
+        )
         with closing(self.resources.run(comparison, "Comparing sequences")) as survivors:
             for chunk in survivors:
                 lengths = chunk["sequence"].flattened().lengths

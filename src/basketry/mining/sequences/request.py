@@ -59,7 +59,10 @@ class SequenceRequest(Generic[Result]):
     def at(self, min_count: int) -> Self:
         """The same request at another threshold."""
         empty = replace(self.empty, settings={**self.empty.settings, "min_count": min_count})
-        return replace(self, plan=replace(self.plan, min_count=min_count), empty=empty)
+        return replace(self.with_plan(min_count=min_count), empty=empty)
+
+    def with_plan(self, **changes: Any) -> Self:
+        return replace(self, plan=replace(self.plan, **changes))
 
     def noting(self, note: str) -> Self:
         return replace(self, empty=replace(self.empty, notes=(*self.empty.notes, note)))
@@ -115,9 +118,7 @@ class SequenceRequest(Generic[Result]):
 
     def _fitting(self) -> str:
         def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:
-            return (
-                replace(self, plan=replace(self.plan, resources=resources)).at(min_count).chunks()
-            )
+            return self.with_plan(resources=resources).at(min_count).chunks()
 
         return threshold_that_fits(chunks_at, self.plan.min_count, self.empty, self.plan.resources)
 

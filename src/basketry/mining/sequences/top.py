@@ -6,17 +6,17 @@ floor rises above the last of the best: patterns come in dictionary order, so a 
 """
 
 from collections.abc import Generator, Iterator
-from contextlib import closing
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.sequences.state import ALL, CLOSED, MAXIMAL
-from basketry.mining.best import Best
+from basketry.mining.best import Best, best_of
 from basketry.mining.rules.default_support import trusted_count
+from basketry.mining.sequences.allowance import Allowance
 from basketry.mining.sequences.plan import SequencePlan
-from basketry.mining.sequences.request import SequenceRequest
+from basketry.mining.sequences.request import Result, SequenceRequest
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
 # The first rungs are close, since dense data has a great many patterns just below the top.
@@ -27,8 +27,17 @@ _RULE_WORK = 10**9
 _MOST_RULES = 50_000
 
 
+def with_allowance(request: SequenceRequest[Result], top: int) -> SequenceRequest[Result]:
+    """The same request, which is refused once its searches have taken too much work in all."""
+    data, threads = request.plan.data, request.plan.resources.threads
+    n_entries = len(data.sequences.values.values)
+    return request.with_plan(allowance=Allowance.for_top(top, n_entries, threads))
+
+
 def commonest(request: SequenceRequest[SequencePatterns], top: int) -> Generator[Chunk]:
     """One chunk with the `top` patterns of the highest counts."""
+    if request.plan.kind == MAXIMAL and _all_counts_tie(request.plan):
+        request = request.with_plan(kind=CLOSED)
     for rung in _ladder(request.plan, top):
         rows = _commonest_from(request, top, rung)
         if count_rows(rows) == top:
@@ -39,9 +48,10 @@ def commonest(request: SequenceRequest[SequencePatterns], top: int) -> Generator
 def maximal_threshold(request: SequenceRequest[SequencePatterns], top: int) -> int:
     """A high count at which there are `top` maximal patterns, or else 1."""
     # Maximal patterns are closed, so each threshold that is tried has few enough of them.
-    closed, n_closed = replace(request, plan=replace(request.plan, kind=CLOSED)), top
+    closed, n_closed = request.with_plan(kind=CLOSED), top
     while (threshold := _commonest_down_to(closed, n_closed)[0]) > 1:
-        if request.at(threshold).has_rows(top):
+        trial = request.at(threshold)
+        if _all_counts_tie(trial.plan) or trial.has_rows(top):
             break
         n_closed *= 3
     return threshold
@@ -64,6 +74,11 @@ def rule_threshold(request: SequenceRequest[SequenceRules], top: int) -> int:
             n_patterns, retries = 8 * n_patterns, retries - 1
         else:
             return threshold
+
+
+def _all_counts_tie(plan: SequencePlan) -> bool:
+    """Then the maximal patterns are the closed ones, whose search can stop after the first few."""
+    return plan.min_count >= int(plan.data.counts.max(initial=0))
 
 
 def _commonest_down_to(request: SequenceRequest[SequencePatterns], top: int) -> tuple[int, Chunk]:
@@ -92,7 +107,4 @@ def _commonest_from(request: SequenceRequest[SequencePatterns], top: int, rung: 
     def floor() -> int:
         return rung if best.bar is None else int(best.bar) + 1
 
-    with closing(request.chunks(floor)) as chunks:
-        for chunk in chunks:
-            best.add(chunk)
-    return best.rows()
+    return next(best_of(partial(request.chunks, floor), lambda: best))

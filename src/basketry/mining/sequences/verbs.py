@@ -12,9 +12,14 @@ from basketry.mining.best import Best, best_of
 from basketry.mining.resources import Resources
 from basketry.mining.sequences.plan import KINDS, SequencePlan
 from basketry.mining.sequences.request import SequenceRequest
-from basketry.mining.sequences.top import commonest, maximal_threshold, rule_threshold
+from basketry.mining.sequences.top import (
+    commonest,
+    maximal_threshold,
+    rule_threshold,
+    with_allowance,
+)
 from basketry.mining.streams import Stream, Verb
-from basketry.query.sequence_limits import sequence_limits
+from basketry.query.sequence_limits import SequenceLimits
 from basketry.query.thresholds import DEFAULT_TOP, count_threshold
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
@@ -74,7 +79,7 @@ def sequences(
     threshold = count_threshold(min_support, min_count, len(source))
     top = top or (DEFAULT_TOP if threshold is None else None)
 
-    limits = sequence_limits(None, len(source.labels))
+    limits = SequenceLimits.none(len(source.labels))
     plan = SequencePlan(
         source, gaps, KINDS[kind], threshold or 1, shortest, longest, limits, resources
     )
@@ -89,14 +94,15 @@ def sequences(
     request = SequenceRequest.of(SequencePatterns, plan, settings)
     if top is None:
         return request.stream()
-    if threshold is None:
-        threshold = maximal_threshold(request, top) if kind == "maximal" else 1
-        above = f" with a count of at least {threshold:,}" * (threshold > 1)
-        request = request.at(threshold).noting(
-            f"No support was given, so these are the commonest patterns{above}. "
-            "For every frequent one, give min_support or min_count."
-        )
-    return request.stream(partial(commonest, request, top))
+    if threshold is not None:
+        return request.stream(partial(commonest, request, top))
+    threshold = maximal_threshold(with_allowance(request, top), top) if kind == "maximal" else 1
+    above = f" with a count of at least {threshold:,}" * (threshold > 1)
+    request = request.at(threshold).noting(
+        f"No support was given, so these are the commonest patterns{above}. "
+        "For every frequent one, give min_support or min_count."
+    )
+    return request.stream(lambda: commonest(with_allowance(request, top), top))
 
 
 @Verb
@@ -148,7 +154,7 @@ def sequence_rules(
             f"by={by!r} ranks the rules for `top`. Add top=100, or use .sort({by!r}) on them all."
         )
 
-    limits = sequence_limits(None, len(source.labels))
+    limits = SequenceLimits.none(len(source.labels))
     plan = SequencePlan(
         source, gaps, KINDS["all"], threshold or 1, shortest, longest, limits, resources
     )
@@ -166,7 +172,7 @@ def sequence_rules(
     if top is None:
         return request.stream()
     if threshold is None:
-        threshold = rule_threshold(request, top)
+        threshold = rule_threshold(with_allowance(request, top), top)
         request = request.at(threshold).noting(
             f"No support was given, so these are the best by {ranking} among rules of up to "
             f"{longest} items that {threshold:,} or more sequences hold. "
