@@ -9,12 +9,12 @@ import polars as pl
 from basketry.data import layouts
 from basketry.data.attributes import aggregate, aggregates, commonest, with_columns
 from basketry.data.cells import number_values, per_line
-from basketry.data.detection import Plan, plan_table
 from basketry.data.encoding import MISSING, encode, gather, group, look_up, positions_in
 from basketry.data.grouping import Owners, find_owners, with_basket_facts
 from basketry.data.layouts import Entries
 from basketry.data.model import NO_COLUMN, SOURCE_COLUMN, Origin, Transactions
 from basketry.data.options import Options, as_list, listed
+from basketry.data.planning import Plan, plan_table
 from basketry.data.predicates import matching, predicate_columns
 from basketry.data.tables import Lines, Table, name_key
 from basketry.engine.columns import Ragged

@@ -41,6 +41,11 @@ def read_dates(texts: pl.Series, day_first: bool | None) -> pl.Series:
     return parts.select((midnight + _time_of_day()).alias(texts.name)).to_series()
 
 
+def iso_text(times: pl.Series) -> pl.Series:
+    """Datetimes to the second, and a midnight as its date alone."""
+    return times.dt.to_string("%F %T").str.strip_suffix(" 00:00:00")
+
+
 def _number_or_month(part: str) -> pl.Expr:
     numbers = {name: number for number, name in enumerate(_MONTHS, 1)}
     month = pl.col(part).str.head(3).replace_strict(numbers, default=None, return_dtype=pl.Int64)

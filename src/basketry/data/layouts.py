@@ -11,12 +11,12 @@ import polars as pl
 
 from basketry.data.bins import bin_labels
 from basketry.data.cells import number_values, numeric_values, refuse_values
-from basketry.data.detection import ABSENT, PRESENT
 from basketry.data.encoding import MISSING, Coded, as_labels, encode, factorize, look_up
 from basketry.data.headings import title_rows
 from basketry.data.model import Origin
 from basketry.data.numbers import read_either_way
 from basketry.data.options import Options, listed
+from basketry.data.signs import ABSENT, PRESENT
 from basketry.data.tables import Grid, Lines, name_key, trimmed
 from basketry.data.texts import TextCodes
 from basketry.engine.columns import Ragged, concat_columns

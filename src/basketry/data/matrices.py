@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from basketry.data.detection import MIN_ZERO_SHARE
 from basketry.data.options import Layout
+from basketry.data.planning import MIN_ZERO_SHARE
 from basketry.data.tables import SAMPLE_ROWS
 from basketry.engine.columns import Ragged, concat_columns
 from basketry.errors import BasketryError

@@ -10,6 +10,7 @@ from itertools import islice, product
 import polars as pl
 
 from basketry.data.cells import holds_dates, numeric_values, per_line, time_values
+from basketry.data.dates import iso_text
 from basketry.data.files import first_line
 from basketry.data.options import Options
 from basketry.data.tables import Lines
@@ -116,7 +117,7 @@ def _forms(lines: Lines, name: str, options: Options) -> list[pl.Series]:
     if holds_dates(lines, name):
         times = time_values(lines, name, options)
         # As ISO text, dates still compare in the order of time.
-        forms = [times, times.dt.to_string("%F %T").str.strip_suffix(" 00:00:00"), values]
+        forms = [times, iso_text(times), values]
     elif (numbers := numeric_values(lines, name, options.decimal)) is not None:
         forms = [numbers, values]
     elif values.str.contains("^[0-9]+$").all():

@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from basketry.data.dates import iso_text
 from basketry.data.model import Origin, Transactions
 from basketry.printable import printable
 
@@ -163,7 +164,7 @@ def _period(tx: Transactions) -> tuple[str, str] | None:
         return None
     ends = pl.Series([tx.times.min(), tx.times.max()])
     if tx.time_unit == "us":
-        ends = ends.cast(pl.Datetime("us")).dt.to_string("%F %T").str.strip_suffix(" 00:00:00")
+        ends = iso_text(ends.cast(pl.Datetime("us")))
     return str(ends[0]), str(ends[1])
 
 

@@ -19,6 +19,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from basketry.data.encoding import recode_in_place
+from basketry.engine.addresses import half_word_at, word_at
 from basketry.engine.bits import call_llvm, operation
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline, kernel_with_gil
@@ -90,38 +91,20 @@ def _layout_holds() -> bool:
     )
 
 
-def _load(bits: int) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = builder.load(builder.inttoptr(args[0], ir.IntType(bits).as_pointer()))
-        return builder.zext(value, _WORD)
-
-    return types.int64(types.int64), emit
-
-
-@operation
-def _word_at(typing: Any, address: Any) -> Any:
-    return _load(64)
-
-
-@operation
-def _digit_at(typing: Any, address: Any) -> Any:
-    return _load(32)
-
-
 @inline
 def _type_of(value: int) -> int:
-    return _word_at(value + _TYPE)  # type: ignore[no-any-return]
+    return word_at(value + _TYPE)  # type: ignore[no-any-return]
 
 
 @inline
 def _size_of(value: int) -> int:
     """A list's length, or an int's sign and number of digits."""
-    return _word_at(value + _SIZE)  # type: ignore[no-any-return]
+    return word_at(value + _SIZE)  # type: ignore[no-any-return]
 
 
 @inline
 def _list_item(items: int, index: int) -> int:
-    return _word_at(_word_at(items + _CONTENT) + 8 * index)  # type: ignore[no-any-return]
+    return word_at(word_at(items + _CONTENT) + 8 * index)  # type: ignore[no-any-return]
 
 
 @operation
@@ -168,7 +151,7 @@ def _copy(
             if _type_of(item) != int_type:
                 return -1
             short = _size_of(item) == one_digit_size
-            value = _digit_at(item + _CONTENT) if short else _int_value(item)
+            value = half_word_at(item + _CONTENT) if short else _int_value(item)
             if not 0 <= value <= _LARGEST:
                 return -1
             copies[position] = value
