@@ -166,8 +166,7 @@ class PatternTable:
             return labelled(key, values, self.labels_of(key), self._useful_threads)
         if values.dtype.kind in "if":
             return as_series(key, arrow_numbers(np.ascontiguousarray(values)))
-        # Words that were loaded are Python objects, whose type Polars cannot tell without a row.
-        return pl.Series(key, values, pl.String if values.dtype == object else None)
+        return pl.Series(key, values)
 
     def labels_of(self, name: str) -> pl.Series:
         """The label of each code in a column of patterns."""

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from io import BytesIO
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
-from basketry.engine.columns import Column, Ragged
-from basketry.results.labelling import as_series, grouped, labelled
+from basketry.engine.columns import Ragged
+from basketry.results.labelling import as_series, labelled
 
 
 def json_labels(labels: pl.Series) -> pl.Series:
@@ -20,11 +22,12 @@ def json_labels(labels: pl.Series) -> pl.Series:
     return values.str.replace_all(r";(\s*[=+\-@])", r"\u003b${1}")
 
 
-def json_arrays(column: Column, values: pl.Series) -> pl.Series:
+def json_arrays(column: Ragged, values: pl.Series, quote: str = "") -> pl.Series:
     """Lists of codes, nested to any depth, as JSON. `values` comes from `json_labels`."""
-    if not isinstance(column, Ragged):
-        return labelled("", column, values)
-    return "[" + joined(json_arrays(column.values, values), column, ",") + "]"
+    if isinstance(column.values, Ragged):
+        column, values = _numbered(column), json_arrays(column.values, values)
+    parts = pl.lit(f"{quote}["), _joined(column, values, ","), pl.lit(f"]{quote}")
+    return pl.select(pl.concat_str(parts)).to_series()
 
 
 def plain_labels(labels: pl.Series) -> pl.Series:
@@ -37,14 +40,30 @@ def plain_labels(labels: pl.Series) -> pl.Series:
 def plain_lists(column: Ragged, words: pl.Series) -> pl.Series:
     """Sets as `tea, jam` and sequences as `tea, jam → cups`. `words` has the text of each code."""
     if isinstance(column.values, Ragged):
-        return joined(plain_lists(column.values, words), column, " → ")
-    return joined(labelled("", column.values, words), column, ", ")
+        return _joined(_numbered(column), plain_lists(column.values, words), " → ")
+    return _joined(column, words, ", ")
 
 
-def joined(parts: pl.Series, lists: Ragged, separator: str) -> pl.Series:
-    """One text for each list, from a text for each of its values."""
-    flat = parts.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
-    return as_series("", grouped(flat, lists.offsets)).list.join(separator)
+def _numbered(lists: Ragged) -> Ragged:
+    """The same lists, with the position of each value in its place."""
+    return Ragged(lists.offsets, np.arange(len(lists.values), dtype=np.int32))
+
+
+def _joined(lists: Ragged, words: pl.Series, separator: str) -> pl.Series:
+    """One text for each list of codes.
+
+    Arrow lays texts end to end. If each starts with the separator, those of a list are already
+    joined, and only the offsets change.
+    """
+    if len(words) < len(lists.values):
+        parts = labelled("", lists.values, separator + words)
+    else:
+        parts = separator + labelled("", lists.values, words)
+    flat = parts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+    _, offsets, text = flat.buffers()
+    ends = np.frombuffer(offsets, np.int64).take(flat.offset + lists.offsets)
+    texts = pa.Array.from_buffers(flat.type, len(lists), [None, pa.py_buffer(ends), text])
+    return as_series("", texts).str.strip_prefix(separator)
 
 
 def rendered(write: Callable[[BytesIO], object]) -> bytes:

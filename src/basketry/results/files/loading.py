@@ -132,18 +132,19 @@ def _column(array: Any, labels: Any, *, in_list: bool = False) -> Column:
     if array.null_count:
         raise ValueError("a cell is empty")
     if pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
-        offsets = _numbers(array.offsets).astype(np.int64)
+        offsets = _to_numpy(array.offsets).astype(np.int64)
         return Ragged(offsets - offsets[0], _column(array.flatten(), labels, in_list=True))
     if not in_list:
-        return _numbers(array)
+        values = _to_numpy(array)
+        return values.astype(np.str_) if values.dtype == object else values
     if pa.types.is_dictionary(array.type):
-        return _column(array.dictionary, labels, in_list=True).take(_numbers(array.indices))
+        return _column(array.dictionary, labels, in_list=True).take(_to_numpy(array.indices))
     codes = pc.index_in(array, value_set=labels)
     if codes.null_count:
         raise ValueError("an item is not among its labels")
-    return _numbers(codes).astype(code_type(len(labels)))
+    return _to_numpy(codes).astype(code_type(len(labels)))
 
 
-def _numbers(array: Any) -> np.ndarray[Any, Any]:
+def _to_numpy(array: Any) -> np.ndarray[Any, Any]:
     series: pl.Series = as_series("", array)
     return series.to_numpy(writable=True)

@@ -64,17 +64,25 @@ def writer_for(path: FilePath) -> Writer:
 
 def write_csv(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO, sep: str = ",") -> None:
     """A header and a line for each pattern, with lists of items as JSON arrays."""
-    quoted = json_labels(model.labels)
+    # Quotes are doubled in the labels, which are far fewer than the cells.
+    labels = _doubled(json_labels(model.labels))
 
     def cells(batch: Patterns, name: str) -> pl.Series:
-        values = batch.values(name)
-        if isinstance(values, Ragged):
-            return json_arrays(values, quoted).alias(name)
-        return batch[name]
+        if isinstance(lists := batch.chunk.get(name), Ragged):
+            return json_arrays(lists, labels, quote='"')
+        column = batch[name]
+        return '"' + _doubled(column) + '"' if column.dtype == pl.String else column
 
     for number, batch in enumerate(_batches(model, chunks, _TEXT_BATCH_BYTES)):
-        frame = pl.DataFrame([cells(batch, name) for name in model.columns])
-        file.write(rendered(partial(frame.write_csv, include_header=not number, separator=sep)))
+        frame = pl.DataFrame({name: cells(batch, name) for name in model.columns})
+        write = partial(
+            frame.write_csv, include_header=not number, separator=sep, quote_style="never"
+        )
+        file.write(rendered(write))
+
+
+def _doubled(texts: pl.Series) -> pl.Series:
+    return texts.str.replace_all('"', '""', literal=True)
 
 
 def write_json_lines(model: Patterns, chunks: Iterable[Chunk], file: BinaryIO) -> None:
