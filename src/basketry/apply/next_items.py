@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from basketry.arguments import whole_number
-from basketry.data.distances import read_gaps
+from basketry.data.distances import gaps_in
 from basketry.data.encoding import MISSING, positions_in
 from basketry.data.histories import Histories, tidy_events
 from basketry.data.sequences import histories
@@ -54,8 +54,7 @@ def _database(rules: SequenceRules, data: Histories) -> Database:
     sequences = _with_marker(Ragged(data.sequences.offsets, known), marker)
 
     own_unit = {"days": "us", "units": "number"}.get(rules.settings["delay"])
-    limits = (rules.settings.get(name) for name in Gaps._fields)
-    gaps = read_gaps(next(limits), next(limits), next(limits), data.time_unit or own_unit)
+    gaps = gaps_in(rules.settings, data.time_unit or own_unit)
     clock = None
     if data.times is None:
         gaps = Gaps(*(None if limit and limit.timed else limit for limit in gaps))

@@ -1,8 +1,10 @@
 """Distances between events, as users write them: 3 positions, "30d", "12h", "5 units"."""
 
 import re
+from collections.abc import Mapping
 from datetime import timedelta
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +49,12 @@ def read_gaps(min_gap: object, max_gap: object, max_span: object, time_unit: str
             raise BasketryError(f"min_gap={min_gap!r} is above {name}={given!r}. Swap them?")
     # Two events are always at least one tick apart.
     return Gaps(least if least and least.ticks > 1 else None, most, span)
+
+
+def gaps_in(settings: Mapping[str, Any], time_unit: str | None) -> Gaps:
+    """The limits that a result was mined with."""
+    min_gap, max_gap, max_span = map(settings.get, Gaps._fields)
+    return read_gaps(min_gap, max_gap, max_span, time_unit)
 
 
 def read_distance(name: str, given: object, time_unit: str | None) -> Distance:

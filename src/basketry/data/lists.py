@@ -25,7 +25,7 @@ _PIECE_ROWS = 2000
 def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl.Series]:
     """Baskets and labels from an iterable of iterables of text or integers."""
     rows = source if type(source) is list else list(source)
-    if walked := walk_small_integers(rows, repeats):
+    if walked := walk_small_integers([rows], len(rows), repeats):
         return walked
     if texts := _read_texts(rows):
         return encode(*texts, repeats)

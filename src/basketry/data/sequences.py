@@ -25,7 +25,7 @@ from basketry.data.lists import read_lists
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.data.sequence_files import read_sequence_file
-from basketry.data.walking import list_offsets
+from basketry.data.walking import list_offsets, walk_small_integers
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.errors import BasketryError
 
@@ -90,7 +90,7 @@ def _from_transactions(tx: Transactions) -> Histories:
             "Read the data without `weight`."
         )
     known = np.flatnonzero(tx.customers >= 0)
-    by_time = known[np.argsort(tx.times[known])].astype(np.int32)
+    by_time = known[np.argsort(tx.times[known], kind="stable")].astype(np.int32)
     owned = group(tx.customers[by_time], by_time, int(tx.customers.max(initial=-1)) + 1)
     order, has_baskets = owned.values, np.append(True, owned.lengths > 0)
     visits = Ragged(owned.offsets[has_baskets], tx.baskets[order])
@@ -137,12 +137,16 @@ def _from_lists(source: Any) -> Histories:
             return one_item_events(*read_lists(rows, repeats=True))
         except BasketryError:
             pass  # Some later event may be a list. A real fault is met again below.
+    baskets, labels = walk_small_integers(rows, int(offsets[-1])) or _read_events(rows)
+    return Histories(Ragged(offsets, tidy_events(baskets, len(labels))), labels)
+
+
+def _read_events(rows: list[Any]) -> tuple[Ragged, pl.Series]:
     events: list[Any] = reduce(iconcat, rows, [])
     try:
-        baskets, labels = read_lists(events)
+        return read_lists(events)
     except BasketryError:
-        baskets, labels = read_lists([e if isinstance(e, _EVENT_TYPES) else [e] for e in events])
-    return Histories(Ragged(offsets, tidy_events(baskets, len(labels))), labels)
+        return read_lists([e if isinstance(e, _EVENT_TYPES) else [e] for e in events])
 
 
 def _as_sequence(row: Any, number: int) -> list[Any]:

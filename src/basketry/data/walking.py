@@ -35,17 +35,26 @@ _SMALL = 2**16  # A table of this many entries costs less than any other way to 
 
 def list_offsets(rows: list[Any]) -> Ints | None:
     """Where each row would begin if laid end to end, or None unless all are plain lists."""
-    offsets = np.zeros(len(rows) + 1, np.int64)
-    return offsets if _layout_holds() and _measure(id(rows), id(list), offsets) else None
+    return _offsets([rows], len(rows))
 
 
-def walk_small_integers(rows: list[Any], repeats: bool = False) -> tuple[Ragged, pl.Series] | None:
-    """Baskets and labels, or None unless `rows` holds only lists of ints from 0 to 2**31 - 1."""
-    if (offsets := list_offsets(rows)) is None:
+def _offsets(groups: list[Any], n_rows: int) -> Ints | None:
+    offsets = np.zeros(n_rows + 1, np.int64)
+    return offsets if _layout_holds() and _measure(id(groups), id(list), offsets) else None
+
+
+def walk_small_integers(
+    groups: list[Any], n_rows: int, repeats: bool = False
+) -> tuple[Ragged, pl.Series] | None:
+    """Baskets and labels from the rows of all groups, such as the events of some sequences.
+
+    None unless the groups are lists of `n_rows` lists in all, of ints from 0 to 2**31 - 1.
+    """
+    if (offsets := _offsets(groups, n_rows)) is None:
         return None
     values = aligned(offsets[-1], np.int32)
     seen = np.zeros(min(_SMALL + 4 * len(values), 2**31), np.bool_)
-    highest = _copy(id(rows), id(list), id(1000), offsets, values, seen)
+    highest = _copy(id(groups), id(list), id(1000), offsets, values, seen)
     if highest < 0:
         return None
     if highest >= len(seen):  # Product numbers are often too far apart for a table.
@@ -120,42 +129,49 @@ def _int_value(typing: Any, number: Any) -> Any:
 
 
 @kernel_with_gil
-def _measure(rows: int, list_type: int, offsets: Ints) -> bool:
-    if _size_of(rows) != len(offsets) - 1:
-        return False
-    for index in range(len(offsets) - 1):
-        row = _list_item(rows, index)
-        if _type_of(row) != list_type:
+def _measure(groups: int, list_type: int, offsets: Ints) -> bool:
+    n_rows = 0
+    for group in range(_size_of(groups)):
+        rows = _list_item(groups, group)
+        if _type_of(rows) != list_type or n_rows + _size_of(rows) >= len(offsets):
             return False
-        offsets[index + 1] = offsets[index] + _size_of(row)
-    return True
+        for index in range(_size_of(rows)):
+            row = _list_item(rows, index)
+            if _type_of(row) != list_type:
+                return False
+            offsets[n_rows + 1] = offsets[n_rows] + _size_of(row)
+            n_rows += 1
+    return n_rows == len(offsets) - 1
 
 
 @kernel_with_gil
 def _copy(
-    rows: int, list_type: int, one_digit: int, offsets: Ints, values: Ints, seen: Ints
+    groups: int, list_type: int, one_digit: int, offsets: Ints, values: Ints, seen: Ints
 ) -> int:
     """The highest value copied, or -1 on meeting anything else than a small int."""
     # Sizes are checked again: another thread may have changed the lists since they were measured.
-    if _size_of(rows) != len(offsets) - 1:
-        return -1
-    highest = 0
+    highest = n_rows = 0
     int_type, one_digit_size = _type_of(one_digit), _size_of(one_digit)
-    for index in range(len(offsets) - 1):
-        row = _list_item(rows, index)
-        copies = values[offsets[index] : offsets[index + 1]]
-        if _type_of(row) != list_type or _size_of(row) != len(copies):
+    for group in range(_size_of(groups)):
+        rows = _list_item(groups, group)
+        if _type_of(rows) != list_type or n_rows + _size_of(rows) >= len(offsets):
             return -1
-        for position in range(len(copies)):
-            item = _list_item(row, position)
-            if _type_of(item) != int_type:
+        for index in range(_size_of(rows)):
+            row = _list_item(rows, index)
+            copies = values[offsets[n_rows] : offsets[n_rows + 1]]
+            if _type_of(row) != list_type or _size_of(row) != len(copies):
                 return -1
-            short = _size_of(item) == one_digit_size
-            value = half_word_at(item + _CONTENT) if short else _int_value(item)
-            if not 0 <= value <= _LARGEST:
-                return -1
-            copies[position] = value
-            seen[min(value, len(seen) - 1)] = True
-            if value > highest:
-                highest = value
-    return highest
+            n_rows += 1
+            for position in range(len(copies)):
+                item = _list_item(row, position)
+                if _type_of(item) != int_type:
+                    return -1
+                short = _size_of(item) == one_digit_size
+                value = half_word_at(item + _CONTENT) if short else _int_value(item)
+                if not 0 <= value <= _LARGEST:
+                    return -1
+                copies[position] = value
+                seen[min(value, len(seen) - 1)] = True
+                if value > highest:
+                    highest = value
+    return highest if n_rows == len(offsets) - 1 else -1

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from basketry.data.distances import read_gaps
+from basketry.data.distances import gaps_in
 from basketry.data.histories import Histories
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, concat_columns
-from basketry.engine.sequences.database import Gaps, build_database
+from basketry.engine.sequences.database import build_database
 from basketry.engine.sequences.matching import first_matches
 from basketry.results.lookup import listed, one_row
 from basketry.results.patterns import Patterns
@@ -21,8 +21,7 @@ def matches_behind(result: Patterns, data: Histories, row: int) -> pl.DataFrame:
     else:
         wanted = concat_columns([chunk["lhs"].values, chunk["rhs"]])
         pattern = Ragged(np.array([0, len(wanted)]), wanted)
-    min_gap, max_gap, max_span = map(result.settings.get, Gaps._fields)
-    gaps = read_gaps(min_gap, max_gap, max_span, data.time_unit)
+    gaps = gaps_in(result.settings, data.time_unit)
     database = build_database(data.sequences, data.times, gaps, np.arange(len(data.labels)))
     events = database.positions[first_matches(database, pattern).ravel()]
     if data.source is None or data.members is None:
