@@ -114,6 +114,12 @@ def test_the_commonest_sets_need_no_threshold(asked):
     assert on_disk.to_polars().equals(bk.itemsets(tx, **asked).to_polars())
 
 
+def test_countless_ties_for_the_top_are_refused(monkeypatch):
+    monkeypatch.setattr("basketry.mining.itemsets.top._MOST_LISTED_TIES", 1000)
+    with pytest.raises(bk.TooManyPatterns, match="tie for the last places, with a count of 300"):
+        bk.itemsets([list(range(70))] * 300, projection="parallel")
+
+
 def test_equal_rows_do_not_make_a_projection_for_every_subset():
     tx = bk.transactions([list(range(70))] * 300)
     assert (

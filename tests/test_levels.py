@@ -315,6 +315,32 @@ def test_closed_and_maximal_sets_of_dense_baskets(seed):
             assert itemset_table(selected) == itemset_table(found.filter(where))
 
 
+@pytest.mark.parametrize("seed", range(9))
+def test_ties_for_the_top_break_by_item_order(seed, monkeypatch):
+    monkeypatch.setattr("basketry.mining.itemsets.top._MOST_TIES", 0)
+    rng, baskets, forest = shop(seed, 6, 5)
+    tx = read(baskets[:6], forest, seed)
+    counts = [rng.randint(1, 3) for _ in tx.taxonomy.levels]
+    options = [
+        {"levels": "cross", "min_count": counts},
+        {"levels": "each", "min_count": 1, "strategy": STRATEGIES[seed // 3]},
+        {"min_count": {"i0": 1, "*": 2}},
+    ][seed % 3]
+    for kind in KINDS:
+        every = bk.itemsets(tx, kind=kind, **options).sort("count", "items")
+        for top in (1, 4, 15):
+            best = bk.itemsets(tx, kind=kind, top=top, **options)
+            assert best.to_polars().equals(every.head(top).to_polars())
+
+
+@pytest.mark.parametrize("levels", ["each", "cross"])
+def test_top_among_astronomically_many_ties(levels):
+    tx = bk.transactions([list(range(60))] * 2, taxonomy={n: 100 + n // 30 for n in range(60)})
+    assert bk.itemsets(tx, levels=levels, top=9)["items"].to_list() == [
+        list(range(n)) for n in range(1, 10)
+    ]
+
+
 def test_without_a_support_the_best_few_are_given():
     _, baskets, forest = shop(1)
     tx = read(baskets, forest, 1)

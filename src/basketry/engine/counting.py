@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from basketry.engine.bits import WORD, lowest_bit, shift_right
+from basketry.engine.bits import WORD, lowest_bit, popcount, shift_right
 from basketry.engine.columns import Chunk, Ragged, offsets_of, slices_of
 from basketry.engine.compiling import inline, kernel
 from basketry.engine.lanes import LANES, lane_sum, load, popcounts, splat
@@ -22,6 +22,7 @@ _STRIDE = 4 * LANES
 _NO_BITSET = -1
 # An item gets a bitset when that is at most this many times the size of its list.
 _BITSET_OVERHEAD = 8
+_ROWS_AT_ONCE = 4
 _STEP_WORK = 1 << 22
 _STEP_SETS = 1 << 16
 _STEP_ROWS = 1 << 20
@@ -93,7 +94,8 @@ class SetCounting:
     def advance(self) -> Chunk:
         offsets = self.sets.offsets[self.first : min(self.stop, self.first + _STEP_SETS) + 1]
         answers = np.empty(len(offsets) - 1, np.int64)
-        found = np.empty(len(self.index.weights) + _STEP_ROWS * self.list_rows, np.int32)
+        room = len(self.index.weights) + (_STEP_ROWS + _ROWS_AT_ONCE) * self.list_rows
+        found = np.empty(room, np.int32)
         answer = _list_sets if self.list_rows else _count_sets
         done = answer(self.index, offsets, self.sets.values, found, answers)
         self.first += done
@@ -219,15 +221,21 @@ def _count_by_bitsets(index: RowIndex, items: Ints) -> int:
 
 @inline
 def _rows_by_bitsets(index: RowIndex, items: Ints, found: Ints) -> int:
+    """Each word writes a few rows whether it has them or not, which spares most wrong guesses."""
     size = 0
     for first_row in range(0, len(index.weights), WORD):
         shared = shift_right(-1, max(0, first_row + WORD - len(index.weights)))
         for item in items:
             shared &= index.bitsets[index.bitset_starts[item] + (first_row >> 6)]
-        while shared:
-            found[size] = first_row + lowest_bit(shared)
-            size += 1
-            shared &= shared - 1
+        end = size + popcount(shared)
+        while True:
+            for place in range(_ROWS_AT_ONCE):
+                found[size + place] = first_row + lowest_bit(shared)
+                shared &= shared - 1
+            size += _ROWS_AT_ONCE
+            if not shared:
+                break
+        size = end
     return size
 
 

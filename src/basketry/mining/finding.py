@@ -40,6 +40,10 @@ class Finder:
             return self.planned(no_rows(len(self.tx.labels)))
         return self.planned(Projection(self.tx.baskets, len(self.tx.labels), self.tx.weights))
 
+    def whole(self) -> Projection | None:
+        """The same if `sets` can search any part of it, and otherwise None."""
+        return None if self.method is not None or self.on_disk else self.projection()
+
     def planned(self, whole: Projection) -> Projection:
         if (plan := self.plan) is None:
             return whole

@@ -168,11 +168,9 @@ def may_look_ahead(
 @inline
 def is_beaten(lineage: Lineage, goal: Goal, stack: Stack, node: Node, scratch: Scratch) -> bool:
     """Whether the path is not closed or not maximal. The root's may not even be frequent."""
-    if not needs_evidence(goal):
-        return False
     items = column_items(stack.arena, stack.frames[node.depth])
     threshold = _threshold_of(lineage, stack.path[: node.length])
-    for place in range(node.n_chosen + node.n_barred):
+    for place in range((node.n_chosen + node.n_barred) * needs_evidence(goal)):
         is_chosen = place < node.n_chosen
         column = scratch.chosen[place] if is_chosen else scratch.barred[place - node.n_chosen]
         item = items[column]

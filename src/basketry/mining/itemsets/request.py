@@ -64,9 +64,11 @@ class ItemsetRequest:
         return self.finder.notes(self.query)
 
     def top(self) -> TopItemsets:
-        in_one_piece = self.finder.method is None and not self.finder.on_disk
-        whole = self.finder.projection() if in_one_piece else None
-        return TopItemsets(self.chunks, whole, self.empty, self.finder.resources.memory_limit)
+        limit = self.finder.resources.memory_limit
+        return TopItemsets(self.chunks, self.finder.whole(), self.empty, limit)
+
+    def commonest(self, top: int) -> Generator[Chunk]:
+        return self.top().chunks(self.query, top)
 
     def fitting(self) -> str:
         def chunks_at(min_count: int, resources: Resources) -> Generator[Chunk]:

@@ -14,11 +14,14 @@ import numpy as np
 from basketry.engine.columns import Chunk, concat_chunks, count_rows, offsets_of, take_rows
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.engine.spans import Ints
+from basketry.errors import TooManyPatterns
 from basketry.mining.best import Best, too_many_to_rank
 from basketry.results.itemsets import Itemsets
 
 # Sorting this many ties takes a few hundredths of a second.
 _MOST_TIES = 50_000
+# And so many take seconds.
+_MOST_LISTED_TIES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,10 @@ class TopItemsets:
 
     def chunks(self, query: ItemsetQuery, top: int) -> Generator[Chunk]:
         rows, flooded = self._rise(query, top)
-        if flooded and self.whole is not None:
+        if flooded:
             last = int(rows["count"][-1])
             above = take_rows(rows, np.flatnonzero(rows["count"] > last))
-            ties = self._first_ties(replace(query, floor=last), self.whole, top - count_rows(above))
+            ties = self._first_ties(replace(query, floor=last), top - count_rows(above))
             rows = concat_chunks([above, ties])
         yield rows
 
@@ -87,16 +90,18 @@ class TopItemsets:
                 if best.bar is not None:
                     n_ties = n_ties * (best.bar == level) + np.sum(chunk["count"] == best.bar)
                     level = int(best.bar)
-                    skips_ties = bool(n_ties > top + _MOST_TIES) and self.whole is not None
+                    skips_ties = bool(n_ties > top + _MOST_TIES)
                     query.floor = max(query.floor, level + skips_ties)
         rows = best.rows()
         return rows, best.bar is not None and query.floor > best.bar
 
-    def _first_ties(self, query: ItemsetQuery, whole: Projection, n_wanted: int) -> Chunk:
+    def _first_ties(self, query: ItemsetQuery, n_wanted: int) -> Chunk:
         """The first sets, in item order, whose count is the query's floor."""
         query = replace(query, floor_rises=True)
         first = Best(self.empty, n_wanted, "count", self.memory_limit)
-        branches = [iter([whole])]
+        if self.whole is None:
+            return self._first_of_all_ties(query, first, n_wanted + _MOST_LISTED_TIES)
+        branches = [iter([self.whole])]
         while branches and first.bar is None:
             if (branch := next(branches[-1], None)) is None:
                 branches.pop()
@@ -110,17 +115,33 @@ class TopItemsets:
                 first.add(chunk)
         return first.rows()
 
+    def _first_of_all_ties(self, query: ItemsetQuery, first: Best[Itemsets], most: int) -> Chunk:
+        with closing(self.sets(query, None)) as chunks:
+            for chunk in chunks:
+                first.add(ties := _with_count(chunk, query.floor))
+                if (most := most - count_rows(ties)) < 0:
+                    raise TooManyPatterns(
+                        f"More than {_MOST_LISTED_TIES:,} itemsets tie for the last places, with a "
+                        f"count of {query.floor:,}. Only the default search in memory can order so "
+                        'many. Set max_length, or use kind="closed".'
+                    )
+        return first.rows()
+
     def _ties_if_few(
         self, query: ItemsetQuery, branch: Projection, most: int
     ) -> list[Chunk] | None:
         ties = []
         with closing(self.sets(query, branch)) as chunks:
             for chunk in chunks:
-                ties.append(take_rows(chunk, np.flatnonzero(chunk["count"] == query.floor)))
+                ties.append(_with_count(chunk, query.floor))
                 most -= count_rows(ties[-1])
                 if most < 0:
                     return None
         return ties
+
+
+def _with_count(chunk: Chunk, count: int) -> Chunk:
+    return take_rows(chunk, np.flatnonzero(chunk["count"] == count))
 
 
 def _branches(parent: Projection, min_count: int) -> Iterator[Projection]:
@@ -134,10 +155,13 @@ def _branches(parent: Projection, min_count: int) -> Iterator[Projection]:
         candidates &= parent.candidates
     for item in np.flatnonzero(candidates).tolist():
         own = holders[starts[item] : starts[item + 1]]
-        taken = rows[own]
+        taken, others = rows[own], items != item
+        if (ancestors := parent.ancestors) is not None:
+            others[ancestors[item : item + 1].values] = False
+            others[ancestors.owners()[ancestors.values == item]] = False
         yield replace(
             parent,
-            rows=taken.keep_values(taken.values != item),
+            rows=taken.keep_values(others[taken.values]),
             weights=None if weights is None else weights[own],
             candidates=candidates & (items > item),
             prefix=(*parent.prefix, item),

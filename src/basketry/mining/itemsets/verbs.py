@@ -119,7 +119,7 @@ def itemsets(
     )
     stream = Stream(
         empty,
-        request.chunks if top is None else partial(request.top().chunks, request.query, top),
+        request.chunks if top is None else partial(request.commonest, top),
         resources.memory_limit,
         request.ways_out,
         request.why_empty,

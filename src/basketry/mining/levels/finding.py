@@ -38,14 +38,16 @@ class LevelFinder(Finder):
     def projection(self) -> Projection:
         return replace(super().projection(), ancestors=self.ancestors, thresholds=self.thresholds)
 
+    def whole(self) -> Projection | None:
+        return None if self.above else super().whole()
+
     def sets(self, query: ItemsetQuery, within: Projection | None = None) -> Generator[Chunk]:
         if self.above and query.kind in ("closed", "maximal"):
             return self._without_supersets(query)
         if query.kind == "generators" and self.thresholds is not None:
             # Subsets may be infrequent, so the candidates cannot judge each other.
-            found = judged_in_data(
-                self._run(self.projection(), query), query, self.tx, self.resources
-            )
+            candidates = self._run(within or self.projection(), query)
+            found = judged_in_data(candidates, query, self.tx, self.resources)
         else:
             found = super().sets(query, within)
         return self._examined(found) if self.above else found

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from basketry.algorithms.methods import Method
@@ -10,6 +11,7 @@ from basketry.engine.columns import Chunk, no_sets
 from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.mining.advice import threshold_that_fits
+from basketry.mining.best import Best
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import count_up_to
 from basketry.mining.itemsets.top import TopItemsets
@@ -68,11 +70,30 @@ class LevelRequest:
     ) -> Generator[Chunk]:
         query = query or self.query
         for stage, own in self._searches(query):
-            with closing(stage.finder.sets(own)) as chunks:
+            with closing(self._chunks_of(stage, own)) as chunks:
                 for chunk in chunks:
-                    found = self.scope.with_level(chunk, stage, [chunk["items"]])
-                    yield found if self.constraint is None else self.constraint.test(found)
+                    yield chunk
                     own.floor = query.floor
+
+    def commonest(self, top: int) -> Generator[Chunk]:
+        """The best of each search's best."""
+        limit = self.resources.memory_limit
+        best = Best(self.empty, top, "count", limit)
+        for stage, own in self._searches(self.query):
+            own.floor = max(own.floor, int(best.bar or 0))
+            search = TopItemsets(
+                partial(self._chunks_of, stage), stage.finder.whole(), self.empty, limit
+            )
+            best.add(next(search.chunks(own, top)))
+        yield best.rows()
+
+    def _chunks_of(
+        self, stage: Stage, query: ItemsetQuery, within: Projection | None = None
+    ) -> Generator[Chunk]:
+        with closing(stage.finder.sets(query, within)) as chunks:
+            for chunk in chunks:
+                found = self.scope.with_level(chunk, stage, [chunk["items"]])
+                yield found if self.constraint is None else self.constraint.test(found)
 
     def count(self, enough: int | None = None, query: ItemsetQuery | None = None) -> int:
         if not self.is_decided:
