@@ -27,7 +27,6 @@ def small_steps(monkeypatch):
     """Bounds then rise many times, even in a small search."""
     monkeypatch.setattr(rule_search, "_STEP_RULES", 40)
     monkeypatch.setattr(ranking, "_FIRST_BATCH", 3)
-    monkeypatch.setattr("basketry.mining.rules.top._FIRST_RULES", 1)
 
 
 def independent(seed, rows=300, items=12):

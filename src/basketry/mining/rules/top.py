@@ -6,8 +6,11 @@ starts at a high count, and goes down only as far as a better rule could lie.
 """
 
 import math
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
+
+import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
@@ -20,10 +23,11 @@ Rows = Callable[[RulePlan], Generator[Chunk]]
 
 # Keeps a bound safe from rounding.
 _MARGIN = 1 - 1e-9
-# Making so many rules takes about as long as starting a search.
-_FIRST_RULES = 50_000
+# The first search makes so few rules that this takes about as long as reading the baskets.
+_ENTRIES_PER_FIRST_RULE = 16
+_MOST_FIRST_RULES = 100_000
 _BYTES_PER_FIRST_RULE = 1024
-_GROWTH = 4
+_GROWTH = 8
 
 _AT_MOST_CONFIDENCE = "confidence confidence_lower added_value certainty all_confidence jaccard"
 _AT_MOST_LIFT = "lift lift_lower"
@@ -47,13 +51,13 @@ _LEAST_COUNT: Mapping[str, Callable[[float, int], float]] = {
 
 def top_rules(plan: RulePlan, rows: Rows, ranking: Ranking, empty: Rules) -> Generator[Chunk]:
     """`rows` gives the rules of a plan that are wanted."""
-    needed = 0
-    for step in _falling_counts(plan, ranking):
-        min_count = max(step, needed)
+    min_count, needed = plan.origin.total + 1, plan.min_count
+    for n_rules in _budgets(plan, ranking):
+        min_count = _next_count(replace(plan, min_count=needed), min_count, n_rules)
         ranker = Ranker(ranking, empty, plan.resources.memory_limit)
         best = ranker.best_of(rows(_rising(replace(plan, min_count=min_count), ranking, ranker)))
-        needed = _least_count(ranking, ranker, empty)
-        if min_count <= max(needed, plan.min_count):
+        needed = max(needed, _least_count(ranking, ranker, empty))
+        if min_count <= needed:
             yield best
             return
 
@@ -63,17 +67,27 @@ def _least_count(ranking: Ranking, ranker: Ranker, empty: Rules) -> int:
     return 0 if least is None else math.ceil(least(max(ranker.bar, 0), empty.total) * _MARGIN)
 
 
-def _falling_counts(plan: RulePlan, ranking: Ranking) -> Generator[int]:
-    """Each count has several times as many rules, so the last search is most of the work."""
+def _budgets(plan: RulePlan, ranking: Ranking) -> Iterator[int | None]:
+    """How many rules each search may make. None is for a single search, if no count is bounded."""
     tx = plan.origin
     is_bounded = ranking.by in _LEAST_COUNT and not ranking.lowest_first
-    if is_bounded and isinstance(tx, Transactions) and plan.is_plain:
-        n_rules = min(_FIRST_RULES, plan.resources.memory_limit // _BYTES_PER_FIRST_RULE)
-        count, n_rules = tx.total + 1, max(n_rules, _GROWTH * ranking.top)
-        while (count := min(affordable_count(tx, plan, n_rules), count - 1)) > plan.min_count:
-            yield count
-            n_rules *= _GROWTH
-    yield plan.min_count
+    if not (is_bounded and isinstance(tx, Transactions) and plan.is_plain):
+        return iter([None])
+    n_entries = int(tx.counts.sum(dtype=np.float64))
+    affordable = min(_MOST_FIRST_RULES, plan.resources.memory_limit // _BYTES_PER_FIRST_RULE)
+    first = max(min(n_entries // _ENTRIES_PER_FIRST_RULE, affordable), 2 * ranking.top)
+    return (first * _GROWTH**power for power in count())
+
+
+def _next_count(plan: RulePlan, last: int, n_rules: int | None) -> int:
+    """A count from the plan's up, and below the last one, that gives at most about `n_rules`."""
+    tx = plan.origin
+    if n_rules is None or not isinstance(tx, Transactions):
+        return plan.min_count
+    # Fewer items make the trial quicker, and the pairs of so many could already be enough.
+    others = np.sort(tx.counts)[::-1][2 * math.isqrt(n_rules) :]
+    trial = replace(plan, min_count=int(others.max(initial=plan.min_count)))
+    return max(min(affordable_count(tx, trial, n_rules), last - 1), plan.min_count)
 
 
 def _rising(plan: RulePlan, ranking: Ranking, ranker: Ranker) -> RulePlan:
