@@ -10,6 +10,9 @@ from basketry.errors import BasketryError
 DEFAULT_TOP = 100
 """How many patterns a verb returns when it is given no support threshold."""
 
+# Rarer patterns are mostly chance.
+_TRUSTED_COUNT = 10
+_TRUSTED_SUPPORT = 0.0005
 
 Varying = float | Sequence[float] | Mapping[Any, float]
 """One threshold, one for each level from the top down, or a dict by level, group or item."""
@@ -33,6 +36,11 @@ def least_count(fraction: float, total: int) -> int:
     while count / total < fraction:
         count += 1
     return count
+
+
+def trusted_count(total: int) -> int:
+    """The least count of a pattern that is worth showing unasked, if only its counts rank it."""
+    return max(1, min(_TRUSTED_COUNT, math.isqrt(total)), int(total * _TRUSTED_SUPPORT))
 
 
 def count_threshold(min_support: object, min_count: object, total: int) -> int | None:

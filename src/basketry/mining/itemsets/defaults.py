@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from basketry.engine.itemsets.search import ItemsetQuery
 from basketry.mining.itemsets.request import ItemsetRequest
-from basketry.mining.rules.default_support import trusted_count
+from basketry.query.thresholds import trusted_count
 
 if TYPE_CHECKING:
     from basketry.mining.levels.itemsets import LevelRequest

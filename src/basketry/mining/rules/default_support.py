@@ -1,6 +1,5 @@
-"""Picks a support for rules when the user gives none."""
+"""Supports at which there are few enough rules to rank them all."""
 
-import math
 from contextlib import closing
 
 import numpy as np
@@ -12,16 +11,8 @@ from basketry.mining.finding import Finder
 from basketry.mining.rules.plan import RulePlan
 from basketry.results.measures import Floats
 
-# Rarer rules are mostly chance.
-_TRUSTED_COUNT = 10
-_TRUSTED_SUPPORT = 0.0005
 # Negative rules count every pair of this many items.
 _MOST_NEGATIVE_ITEMS = 300
-
-
-def trusted_count(total: int) -> int:
-    """The least count of a rule that is worth showing unasked, if only its counts rank it."""
-    return max(1, min(_TRUSTED_COUNT, math.isqrt(total)), int(total * _TRUSTED_SUPPORT))
 
 
 def count_for_negative(tx: Transactions, least: int, length: int) -> int:

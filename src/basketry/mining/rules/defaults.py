@@ -11,16 +11,12 @@ from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.errors import TooManyPatterns
 from basketry.mining.resources import size_text
-from basketry.mining.rules.default_support import (
-    affordable_count,
-    count_for_negative,
-    trusted_count,
-)
+from basketry.mining.rules.default_support import affordable_count, count_for_negative
 from basketry.mining.rules.plan import RulePlan
 from basketry.mining.rules.selection import USUAL_LEVEL, RuleSelection
 from basketry.mining.rules.twins import without_spare_twins
 from basketry.mining.streams import Stream
-from basketry.query.thresholds import DEFAULT_TOP
+from basketry.query.thresholds import DEFAULT_TOP, trusted_count
 from basketry.results.basket_measures import witnesses_needed
 from basketry.results.rules import Rules
 

@@ -13,10 +13,10 @@ import numpy as np
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.sequences.state import ALL, CLOSED, MAXIMAL
 from basketry.mining.best import Best, best_of
-from basketry.mining.rules.default_support import trusted_count
 from basketry.mining.sequences.allowance import Allowance
 from basketry.mining.sequences.plan import SequencePlan
 from basketry.mining.sequences.request import Result, SequenceRequest
+from basketry.query.thresholds import trusted_count
 from basketry.results.sequences import SequencePatterns, SequenceRules
 
 # The first rungs are close, since dense data has a great many patterns just below the top.
