@@ -59,5 +59,7 @@ def test_rules_are_recognised(tx):
 
 
 def test_there_must_be_a_constraint():
+    with pytest.raises(bk.BasketryError, match="no constraint"):
+        bk.explain([["tea"]], of="pairs", min_count=1)
     with pytest.raises(bk.BasketryError, match="no constraint to explain"):
         bk.explain(PEOPLE, min_count=1)

@@ -178,6 +178,20 @@ def test_top_among_astronomically_many_ties():
     assert rows_of(found) == [(items, 2) for items in chain + later]
 
 
+@pytest.mark.parametrize("where", [None, "count < 40"])
+def test_the_top_generators_are_found_without_judging_most_candidates(where, monkeypatch):
+    rng = random.Random(0)
+    baskets = [[item for item in range(14) if rng.random() < 0.8] for _ in range(400)]
+    every = bk.itemsets(baskets, min_count=1, kind="generators", where=where)
+    judged, subsets_of = [], generators._without_each_item
+    monkeypatch.setattr(
+        generators, "_without_each_item", lambda sets: judged.append(len(sets)) or subsets_of(sets)
+    )
+    best = bk.itemsets(baskets, kind="generators", where=where, top=5)
+    assert rows_of(best) == rows_of(every.sort("count", "items").head(5))
+    assert 0 < sum(judged) < 2**14 // 8
+
+
 def test_generators_that_outgrow_memory_are_judged_in_the_data(monkeypatch):
     monkeypatch.setattr(generators, "_MOST_BYTES", 100)
     for seed in range(10):

@@ -404,6 +404,13 @@ def test_mistakes_are_named(options, message):
         bk.rules(tx, **options)
 
 
+@pytest.mark.parametrize("name", ["keep_below", "progress", "negative"])
+def test_text_is_no_flag(name):
+    tx = bk.transactions([["tea"]], taxonomy={"tea": "drinks"})
+    with pytest.raises(bk.BasketryError, match=f"{name} must be True or False, got 'no'"):
+        bk.rules(tx, levels="cross", min_interest=1, **{name: "no"})
+
+
 def test_groceries_in_one_call(shared_data):
     tables = shared_data / "tables"
     tx = bk.transactions(

@@ -43,6 +43,10 @@ def test_top_is_the_head_of_the_sorted_rules(by):
         assert rule_rows(bk.rules(tx, min_count=2, top=top, by=by)) == rule_rows(expected)
 
 
+def test_top_by_count_above_every_count_is_empty():
+    assert not bk.rules([[1, 2]], min_count=10**30, top=3, by="count")
+
+
 def test_top_by_count_needs_none_of_the_rare_itemsets():
     baskets = [list(range(100)), *[[0, 1, 2]] * 50]
     found = bk.rules(baskets, min_count=1, top=12, by="count", memory_limit="20MB")

@@ -27,6 +27,13 @@ def whole_number(name: str, given: object, least: int = 1) -> int:
     raise BasketryError(f"{name} must be a whole number of at least {least}, got {given}.")
 
 
+def flag(name: str, given: object) -> bool | None:
+    """An argument that must be true, false or left out. Text such as "no" would count as true."""
+    if given is not None and type(given).__name__ != "bool":  # NumPy's has the same name.
+        raise BasketryError(f"{name} must be True or False, got {given!r}.")
+    return None if given is None else bool(given)
+
+
 def length_range(min_length: object, max_length: object) -> tuple[int, int | None]:
     """The two length limits, checked against each other."""
     shortest = whole_number("min_length", min_length)

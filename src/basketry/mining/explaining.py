@@ -17,6 +17,7 @@ from basketry.results.rules import Rules
 
 _VERBS: dict[str, Verb[..., Any]] = {"itemsets": itemsets, "rules": rules, "pairs": pairs}
 _ONLY_RULES = {"min_confidence", "max_rhs", "template", *RuleSelection.__annotations__} - {"top"}
+_NO_CONSTRAINT = "There is no constraint to explain. Give one with `where`."
 
 
 def explain(data: Any, *, of: str | None = None, **options: Any) -> Explanation:
@@ -32,16 +33,16 @@ def explain(data: Any, *, of: str | None = None, **options: Any) -> Explanation:
     >>> bk.explain([["tea", "jam"]], min_count=1, where="'jam' not in items").parts[0].pushed
     'selects items'
     """
+    if options.get("where") is None and options.get("template") is None:
+        raise BasketryError(_NO_CONSTRAINT)
     if of is None:
-        of = "rules" if _ONLY_RULES & set(options) or _names_rules(options) else "itemsets"
-    stream = explainable(_VERBS[one_of("of", of, _VERBS)].stream(data, **options))
+        of = "rules" if _ONLY_RULES & set(options) or _names_rules(options["where"]) else "itemsets"
+    stream = _VERBS[one_of("of", of, _VERBS)].stream(data, **options)
     return explanation_of(stream, sum(map(len, stream)))
 
 
-def _names_rules(options: dict[str, Any]) -> bool:
-    if options.get("where") is None:
-        return False
-    named = {name.lower() for name in Source(options["where"]).names}
+def _names_rules(where: object) -> bool:
+    named = {name.lower() for name in Source(where).names}
     return bool(
         named & ({*SIDES, *Rules.measures, *Rules.basket_measures} - set(Itemsets.measures))
     )
@@ -49,7 +50,7 @@ def _names_rules(options: dict[str, Any]) -> bool:
 
 def explainable(stream: Stream[Any]) -> Stream[Any]:
     if not stream.parts:
-        raise BasketryError("There is no constraint to explain. Give one with `where`.")
+        raise BasketryError(_NO_CONSTRAINT)
     return stream
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from basketry.arguments import whole_number
+from basketry.arguments import flag, whole_number
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
 from basketry.engine.running import Search, run_search
@@ -45,7 +45,7 @@ class Resources:
         """Check a verb's arguments and fill in the defaults."""
         workers = _usable_cpus() if threads is None else whole_number("threads", threads)
         limit = _default_limit() if memory_limit is None else _bytes_in(memory_limit)
-        return cls(min(workers, _MOST_THREADS), limit, progress)
+        return cls(min(workers, _MOST_THREADS), limit, flag("progress", progress))
 
     @property
     def quiet(self) -> "Resources":

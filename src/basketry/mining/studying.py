@@ -1,7 +1,7 @@
 """`trace` and `compare`: how the classical methods go about one job."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
@@ -115,7 +115,8 @@ def compare(
     [('apriori', 7, 3), ('partition', 7, 2)]
     """
     tx = transactions(data)
-    asked = [algorithms] if isinstance(algorithms, str) else algorithms or (AUTO, *METHODS)
+    asked: Any = algorithms or (AUTO, *METHODS)
+    asked = asked if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]
     names = list(dict.fromkeys(one_of("algorithms", name, (AUTO, *METHODS)) for name in asked))
     threshold = _threshold("compare", min_support, min_count, tx.total)
     given = given_options(options, names)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from basketry.algorithms.methods import Method
-from basketry.arguments import fraction
+from basketry.arguments import flag, fraction
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, concat_chunks, take_rows
 from basketry.errors import BasketryError
@@ -130,4 +130,4 @@ def _checked_interest(sets: Scope, given: Any, keep_below: bool) -> Interest | N
         raise BasketryError(
             f"min_interest must be a factor of 0 or more, such as min_interest=1.3, got {given!r}."
         )
-    return Interest(sets, float(given), bool(keep_below))
+    return Interest(sets, float(given), bool(flag("keep_below", keep_below)))

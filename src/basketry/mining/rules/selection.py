@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from basketry.arguments import fraction, one_of, whole_number
+from basketry.arguments import flag, fraction, one_of, whole_number
 from basketry.engine.columns import Chunk, take_rows
 from basketry.errors import BasketryError
 from basketry.mining.ranking import Ranking, needs_top
@@ -53,9 +53,7 @@ class RuleSelection:
     def of(
         cls, negative: Any, prune: Any, level: Any, correction: Any, top: Any, by: Any, diverse: Any
     ) -> Self:
-        for name, flag in (("negative", negative), ("diverse", diverse)):
-            if not isinstance(flag, bool | np.bool_ | None):
-                raise BasketryError(f"{name} must be True or False, got {flag!r}.")
+        negative, diverse = flag("negative", negative), flag("diverse", diverse)
         prune = None if prune is None else one_of("prune", prune, _PRUNINGS)
         if negative and prune:
             raise BasketryError(f"prune={prune!r} is for positive rules. Leave out negative=True.")

@@ -86,7 +86,7 @@ def _next_count(plan: RulePlan, last: int, n_rules: int | None) -> int:
         return plan.min_count
     # Fewer items make the trial quicker, and the pairs of so many could already be enough.
     others = np.sort(tx.counts)[::-1][2 * math.isqrt(n_rules) :]
-    trial = replace(plan, min_count=int(others.max(initial=plan.min_count)))
+    trial = replace(plan, min_count=max(plan.min_count, int(others.max(initial=0))))
     return max(min(affordable_count(tx, trial, n_rules), last - 1), plan.min_count)
 
 
