@@ -9,6 +9,11 @@ import pytest
 import basketry as bk
 from basketry.data.histories import timed_histories
 from basketry.engine.sequences import absorbing, grid, search
+from basketry.engine.sequences.database import Gaps
+from basketry.engine.sequences.state import ALL
+from basketry.mining.resources import Resources
+from basketry.mining.sequences.plan import SequencePlan
+from basketry.query.sequence_limits import SequenceLimits
 from tests import sequence_oracle as oracle
 
 pytestmark = pytest.mark.kernels
@@ -113,6 +118,26 @@ def test_threads_small_steps_and_a_growing_arena_change_nothing(kind, gaps, monk
     monkeypatch.setattr(absorbing, "_STEP_INSERTIONS", 7)
     assert len(expected) > 20
     assert listed(bk.sequences(data, min_count=4, kind=kind, threads=3, **gaps)) == expected
+
+
+def test_a_finished_piece_does_not_split_the_one_that_took_its_memory(monkeypatch):
+    """The search for rules still offers a piece for splitting while it measures its last rules."""
+    monkeypatch.setattr(search, "_STEP_NANOSECONDS", 300)
+    data, limits = bk.histories(["abcdefgh"]), SequenceLimits.none(8)
+    first = SequencePlan(data, Gaps(), ALL, 1, 1, None, limits, Resources.of()).search()
+    while (later := first.split()) is None:
+        first.advance()
+    while first.remaining:
+        first.advance()
+    assert later.split() is not None
+    assert first.split() is None
+
+
+def test_threads_do_not_change_the_rules(monkeypatch):
+    data = as_histories(random_rows(5, n_rows=20, n_events=12, widths=[1, 2]))
+    expected = bk.sequence_rules(data, min_count=4, threads=1).to_polars()
+    monkeypatch.setattr(search, "_STEP_NANOSECONDS", 3000)
+    assert bk.sequence_rules(data, min_count=4, threads=3).to_polars().equals(expected)
 
 
 WHERES = [

@@ -142,6 +142,20 @@ def test_lists_keep_repeats_empty_events_and_integer_labels():
     assert table(pl.Series(["é😀", "é"]), min_count=2) == {"é": 2}
 
 
+@pytest.mark.parametrize("missing", [None, float("nan")])
+def test_a_missing_item_is_an_empty_event_and_a_missing_row_an_empty_sequence(missing):
+    assert table([[1, missing, 2]], max_gap=1) == {"1": 1, "2": 1}
+    assert table([["a", missing, "b"]], max_gap=2) == {"a": 1, "a>b": 1, "b": 1}
+    for row in ("a", ["a"]):
+        assert bk.sequences([row, missing], min_count=1)["support"].to_list() == [0.5]
+
+
+def test_predict_takes_no_items_for_histories():
+    with pytest.raises(bk.BasketryError, match="For one history"):
+        bk.sequence_rules([["pc", "ink"]], min_count=1).predict(["pc"])
+    assert bk.sequence_rules(["ab"], min_count=1).predict(["a", "ca"]) == [["b"], ["b"]]
+
+
 @pytest.mark.parametrize("rows", [[], [[]], [[[]]], [""]], ids=str)
 def test_nothing_to_mine(rows):
     for found in (

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from basketry.arguments import whole_number
 from basketry.data.distances import gaps_in
@@ -12,6 +13,7 @@ from basketry.data.sequences import histories
 from basketry.engine.columns import Ragged, concat_columns, offsets_of
 from basketry.engine.sequences.database import Database, Gaps, build_database
 from basketry.engine.sequences.predicting import next_items
+from basketry.errors import BasketryError
 from basketry.results.labelling import labelled
 from basketry.results.sequences import SequenceRules
 
@@ -20,6 +22,7 @@ def predict(rules: SequenceRules, source: Any, k: int, repeats: bool) -> list[li
     """See `SequenceRules.predict`."""
     marker = len(rules.labels)
     k = min(whole_number("k", k), marker)
+    _check_nesting(source, rules)
     data = histories(source)
     if not len(rules) or not len(data):
         return [[] for _ in range(len(data))]
@@ -30,6 +33,16 @@ def predict(rules: SequenceRules, source: Any, k: int, repeats: bool) -> list[li
     best = next_items(_database(rules, data), lhs, rules.chunk["rhs"], ranks, k, bool(repeats))
     found = Ragged.from_lengths((best >= 0).sum(axis=1), best[best >= 0])
     return labelled("", found, rules.labels).to_list()
+
+
+def _check_nesting(source: Any, rules: SequenceRules) -> None:
+    """A list of labels would be read as strings of symbols, which match nothing."""
+    first = source[0] if isinstance(source, list | tuple) and source else None
+    if isinstance(first, str) and len(first) > 1 and first in rules.labels.cast(pl.String):
+        raise BasketryError(
+            f"predict takes a list of histories, but {first!r} is an item. For one history, "
+            f"write [[{first!r}, ...]]."
+        )
 
 
 def _best_first(rules: SequenceRules) -> Any:

@@ -1,6 +1,7 @@
 """`histories`: from what users have to sequences of events that are ready to mine."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from itertools import chain
@@ -21,7 +22,7 @@ from basketry.data.histories import (
     tidy_events,
     timed_histories,
 )
-from basketry.data.lists import read_lists
+from basketry.data.lists import is_missing, read_lists
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.data.sequence_files import read_sequence_file
@@ -127,16 +128,18 @@ def _from_lists(source: Any) -> Histories:
     rows = rows if type(rows) is list else list(rows)
     if (offsets := list_offsets(rows)) is None:
         kinds = set(map(type, rows))
-        if kinds and all(issubclass(kind, str) for kind in kinds):
-            return from_symbols(rows)
+        has_texts = any(issubclass(kind, str) for kind in kinds)
+        if has_texts and all(isinstance(row, str) or is_missing(row) for row in rows):
+            return from_symbols([row if isinstance(row, str) else "" for row in rows])
         if not kinds <= {list, tuple}:
             rows = [_as_sequence(row, number) for number, row in enumerate(rows, 1)]
         offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
     if not isinstance(next(chain.from_iterable(rows), None), _EVENT_TYPES):
-        try:
-            return one_item_events(*read_lists(rows, repeats=True))
-        except BasketryError:
-            pass  # Some later event may be a list. A real fault is met again below.
+        # Some later event may be a list. A real fault is met again below.
+        with suppress(BasketryError):
+            items, labels = read_lists(rows, repeats=True)
+            if len(items.values) == offsets[-1]:  # A missing item is an empty event.
+                return one_item_events(items, labels)
     baskets, labels = walk_small_integers(rows, int(offsets[-1])) or _read_events(rows)
     return Histories(Ragged(offsets, tidy_events(baskets, len(labels))), labels)
 
@@ -150,7 +153,7 @@ def _read_events(rows: list[Any]) -> tuple[Ragged, pl.Series]:
 
 
 def _as_sequence(row: Any, number: int) -> list[Any]:
-    if row is None:
+    if is_missing(row):
         return []
     if isinstance(row, str | bytes | Mapping | set | frozenset) or not isinstance(row, Iterable):
         raise BasketryError(

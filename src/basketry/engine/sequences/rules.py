@@ -42,7 +42,7 @@ class RuleSearch:
         return None if later is None else replace(self, patterns=later, _batches=None)
 
     def _measured(self, found: Chunk) -> Generator[Chunk | None]:
-        """Yields None after each step but the last."""
+        """Yields None between the steps, and then the rules."""
         found = take_rows(found, np.flatnonzero(found["sequence"].lengths > 1))
         lhs, rhs = _sides(found["sequence"])
         rules = Rules(
@@ -58,7 +58,7 @@ class RuleSearch:
             yield None
             done = measure(self.database, self.timeline, rules, findings, scratch, done)
         chunk = {"lhs": lhs, "rhs": rhs, "count": found["count"]}
-        chunk |= {name: findings[name].copy() for name in findings.dtype.fields or ()}
+        chunk |= {name: findings[name].copy() for name in FINDINGS.names or ()}
         confident = findings["rhs_count"] > 0
         yield chunk if confident.all() else take_rows(chunk, np.flatnonzero(confident))
 

@@ -136,19 +136,21 @@ class SequenceSearch:
         """Give up the later half of the unvisited children in the first frame that has any."""
         space, frames = self._space, self._open_frames
         unvisited = frames["stop"] - frames["next"]
-        if unvisited.sum() < 2:
+        # Once this piece is done, its frames may be those of another.
+        if not self.remaining or unvisited.sum() < 2:
             return None
         depth = int(np.flatnonzero(unvisited)[0])
         used = int(frames[depth]["top"])
         later = copy(self)
-        later._space, later._evidence, later._output = (
-            self._spares.pop() if self._spares else self._new_memory()
-        )
+        memory = self._spares.pop() if self._spares else self._new_memory()
+        later._space, later._evidence, later._output = memory
+        # A spare still holds the children of the empty pattern, which are the bulk of the arena.
+        kept = int(later._space.frames[1]["top"])
         if used > len(later._space.arena):
-            later._space = later._space._replace(arena=np.empty_like(space.arena))
+            later._space, kept = later._space._replace(arena=np.empty_like(space.arena)), 0
         for name in ("frames", "path", "path_codes", "path_offsets"):
             getattr(later._space, name)[: depth + 1] = getattr(space, name)[: depth + 1]
-        later._space.arena[:used] = space.arena[:used]
+        later._space.arena[kept:used] = space.arena[kept:used]
         later._space.status[0]["depth"] = depth
         middle = frames[depth]["next"] + unvisited[depth] // 2
         frames[depth]["stop"] = later._space.frames[depth]["next"] = middle
