@@ -1,5 +1,6 @@
 import io
 import random
+import re
 from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -59,6 +60,20 @@ def test_items_stand_in_natural_order():
         ["007", "7", "a2", "a10", "B"]
     ]
     assert baskets_of(bk.transactions([[2**70, 3, -1, 2**40]])) == [[-1, 3, 2**40, 2**70]]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("n_numbers", [0, 9000])
+def test_numbers_within_labels_sort_by_value(n_numbers):
+    rng = random.Random(1)
+    parts = ["0", "00", "1", "9", "10", "1" * 25, "a", "A", "-", " ", "\u00c9", "\u00e9"]
+    labels = {"".join(rng.choices(parts, k=rng.randint(1, 4))) for _ in range(1500)}
+    labels |= set(map(str, range(n_numbers)))
+
+    def key(label):
+        return re.sub("[0-9]+", lambda run: f"{int(run[0]):0200}", label.lower()), label
+
+    assert bk.transactions([labels]).labels.to_list() == sorted(labels, key=key)
 
 
 @pytest.mark.parametrize(

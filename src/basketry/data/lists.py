@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from itertools import chain
+from itertools import chain, count
 from operator import iadd
 from typing import Any
 
@@ -29,9 +29,11 @@ def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl
         return walked
     if texts := _read_texts(rows):
         return encode(*texts, repeats)
-    if not set(map(type, rows)) <= _PLAIN_BASKETS:
-        baskets = [_as_basket(row, number) for number, row in enumerate(rows, 1)]
-        return read_lists(baskets, repeats)
+    kinds = set(map(type, rows))
+    if kinds - _PLAIN_BASKETS:
+        return read_lists(map(_as_basket, rows, count(1)), repeats)
+    if kinds - {list}:
+        return read_lists(map(list, rows), repeats)
     items = list(chain.from_iterable(rows))
     _check_kinds(items)
     positions = {item: position for position, item in enumerate(dict.fromkeys(items))}

@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from basketry.data.texts import TextCodes
+from basketry.data.texts import as_texts
+from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 
-_DIGITS = 20  # Runs of digits are padded to this width, which holds any 64-bit number.
+_ZERO, _NINE, _LAST_ASCII = b"09\x7f"
 _MANY_NUMBERS = 2000
 
 
@@ -26,19 +27,39 @@ def label_order(labels: pl.Series) -> Ints:
     numbers, texts = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
     numbers, texts = numbers[label_order(labels[numbers])], texts[label_order(labels[texts])]
     keys = _sort_keys(labels[texts])
-    places = labels[numbers].str.zfill(_DIGITS).search_sorted(keys, side="left")
+    places = _sort_keys(labels[numbers]).search_sorted(keys, side="left")
     return np.insert(numbers, places.to_numpy().astype(np.intp), texts)
 
 
 def _sort_keys(labels: pl.Series) -> pl.Series:
-    """The labels in lower case, with their runs of digits padded."""
-    # Most codes share a few stems, and digits at the end need no slow regular expression.
-    label, coder = pl.col("label"), TextCodes()
-    stem = label.str.strip_chars_end("0123456789")
-    digits = label.str.strip_prefix(stem)
-    end = pl.when(digits != "").then(digits.str.strip_chars_start("0").str.zfill(_DIGITS))
-    stems, ends = labels.to_frame("label").select(stem=stem, end=end.fill_null(""))
-    codes = coder.of_column(stems)
-    padded = pl.col("stem").str.to_lowercase().str.replace_all("[0-9]+", "0" * _DIGITS + "$0")
-    padded = padded.str.replace_all(f"0*([0-9]{{{_DIGITS}}})", "$1")
-    return coder.texts("stem").to_frame().select(padded).to_series().gather(codes) + ends
+    """The labels in lower case, with their numbers spelled so that text order is numeric order."""
+    lowered = labels.alias("key").str.to_lowercase()
+    if not lowered.str.contains("[0-9]").any():
+        return lowered
+    array = lowered.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())
+    _, starts, content = array.buffers()
+    offsets = np.frombuffer(starts, np.int64, len(array) + 1, 8 * array.offset)
+    key_offsets, keys = np.zeros_like(offsets), np.empty(3 * len(content), np.uint8)
+    _spell_numbers(offsets, np.frombuffer(content, np.uint8), key_offsets, keys)
+    return as_texts("key", key_offsets, keys[: key_offsets[-1]])
+
+
+@kernel
+def _spell_numbers(offsets: Ints, text: Ints, key_offsets: Ints, keys: Ints) -> None:
+    """A run of digits becomes a zero, its length and its digits, all without leading zeros."""
+    size = 0
+    for label in range(len(offsets) - 1):
+        length_at = -1
+        for byte in text[offsets[label] : offsets[label + 1]]:
+            if not _ZERO <= byte <= _NINE:
+                length_at = -1
+            else:
+                if length_at < 0:
+                    keys[size], keys[size + 1] = _ZERO, 0
+                    length_at, size = size + 1, size + 2
+                if byte == _ZERO and keys[length_at] == 0:
+                    continue
+                keys[length_at] = min(keys[length_at] + 1, _LAST_ASCII)
+            keys[size] = byte
+            size += 1
+        key_offsets[label + 1] = size

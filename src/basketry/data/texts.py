@@ -68,6 +68,10 @@ class TextCodes:
 
     def texts(self, name: str) -> pl.Series:
         """The text of each code."""
-        offsets, content = self._interner.strings()
-        buffers = map(pa.py_buffer, (offsets, content))
-        return pl.Series(name, pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers))
+        return as_texts(name, *self._interner.strings())
+
+
+def as_texts(name: str, offsets: Ints, content: Ints) -> pl.Series:
+    """A column from its bytes of UTF-8 and their int64 offsets."""
+    buffers = map(pa.py_buffer, (offsets, content))
+    return pl.Series(name, pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers))

@@ -42,6 +42,7 @@ def _beyond_the_tour(shop: Shop) -> None:
     bk.count_itemsets([[1]] * 2**16, min_count=1)
     bk.itemsets([[1, 2]] * 2**16, min_count=1, algorithm="apriori")
     bk.itemsets([list(range(300))], min_count=1, max_length=2, algorithm="apriori")
+    bk.transactions([["size 9", "size 10"]])
     end_of_rows(b'"quoted"\n', ",")
     singles = bk.itemsets(shop.tx, min_count=1, max_length=1).chunk
     stored_rows(index_sets(singles), singles["items"])
