@@ -168,11 +168,9 @@ def _follow(
     for run in shared:
         lhs, base = scratch.lhs[rhs.rows[run]], database.first_event[rhs.rows[run]]
         if lhs.bits:
-            n_leading, n_followed = (
-                popcount(rhs.leading[run]),
-                popcount(rhs.leading[run] & lhs.bits),
-            )
-            delay = _delay(database, timeline, base, lhs.bits, rhs.bits[run], rhs.leading[run])
+            leading = rhs.leading[run]
+            n_leading, n_followed = popcount(leading), popcount(leading & lhs.bits)
+            delay = _delay(database, timeline, base, lhs.bits, rhs.bits[run], leading)
         else:
             events = rhs.events[rhs.starts[run] : rhs.starts[run + 1]]
             n_leading, n_followed, delay = _read_row(timeline, ends[lhs.start : lhs.stop], events)
