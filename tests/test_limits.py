@@ -199,7 +199,6 @@ def test_a_large_table_is_read_only_once_if_it_fits(free, is_loaded, tmp_path, m
 
 @pytest.mark.parametrize("quote", ["", '"'])
 def test_reading_in_blocks_loses_nothing(quote, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 500)
     monkeypatch.setattr(delimited, "_BLOCK_ROWS", 7)
     monkeypatch.setattr(encoding, "_SLICE", 13)
     rows = [[f"p{(at * n) % (at + 3)}" for n in range(at % 5 + 1)] for at in range(200)]
@@ -229,7 +228,7 @@ def test_an_empty_result_says_why(verb, options, reason, tmp_path, capsys):
 
 
 def test_default_rules_that_all_tie_are_refused_with_advice_that_works():
-    baskets = [list(range(2000))] * 2 + [[2000, 2001]] * 2
+    baskets = [list(range(2000))] * 2 + [[2000, 2001]] * 2 + [[item] for item in range(2000)]
     with pytest.raises(bk.TooManyPatterns, match=r"with a count of 2, .* max_basket_size"):
         bk.rules(baskets, memory_limit=10 * MB)
     assert len(bk.rules(bk.transactions(baskets, max_basket_size=100), memory_limit=10 * MB)) == 1

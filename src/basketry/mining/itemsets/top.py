@@ -22,6 +22,8 @@ from basketry.results.itemsets import Itemsets
 _MOST_TIES = 50_000
 # And so many take seconds.
 _MOST_LISTED_TIES = 10_000_000
+# A generator is judged in the baskets, which takes so many times as long.
+_GENERATOR_COST = 50
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class TopItemsets:
                 if best.bar is not None:
                     n_ties = n_ties * (best.bar == level) + np.sum(chunk["count"] == best.bar)
                     level = int(best.bar)
-                    skips_ties = bool(n_ties > top + _MOST_TIES)
+                    skips_ties = bool(n_ties > top + _most_ties(query))
                     query.floor = max(query.floor, level + skips_ties)
         rows = best.rows()
         return rows, best.bar is not None and query.floor > best.bar
@@ -106,7 +108,7 @@ class TopItemsets:
             if (branch := next(branches[-1], None)) is None:
                 branches.pop()
                 continue
-            ties = self._ties_if_few(query, branch, n_wanted + _MOST_TIES)
+            ties = self._ties_if_few(query, branch, n_wanted + _most_ties(query))
             if ties is None:
                 prefix_alone = replace(branch, candidates=np.zeros(branch.n_items, np.bool_))
                 ties = self._ties_if_few(query, prefix_alone, 1)
@@ -138,6 +140,10 @@ class TopItemsets:
                 if most < 0:
                     return None
         return ties
+
+
+def _most_ties(query: ItemsetQuery) -> int:
+    return _MOST_TIES // (_GENERATOR_COST if query.kind == "generators" else 1)
 
 
 def _with_count(chunk: Chunk, count: int) -> Chunk:
