@@ -150,6 +150,7 @@ def test_one_heavy_long_basket_among_many_light_ones():
 @pytest.mark.parametrize("most_ties", [0, 1000])
 def test_top_is_the_head_of_the_full_ranking(kind, most_ties, tiny_steps, monkeypatch):
     monkeypatch.setattr(top_itemsets, "_MOST_TIES", most_ties)
+    monkeypatch.setattr(top_itemsets, "_MOST_GENERATOR_CHUNKS", 1 + most_ties)
     for seed in range(30):
         rng = random.Random(seed)
         baskets = oracle.random_baskets(seed, rng.choice([2, 3, 6, 30]), rng.randint(3, 8))

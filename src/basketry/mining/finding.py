@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, count_rows
 from basketry.engine.itemsets.search import ItemsetQuery, ItemsetSearch, Projection, sets_in_tally
-from basketry.mining.generators import judged_by_each_other, judged_in_data
+from basketry.mining.generators import extending_prefix, judged_by_each_other, judged_in_data
 from basketry.mining.resources import Resources
 from basketry.projection.tasks import no_rows
 from basketry.query.planning import SetPlan
@@ -67,6 +67,7 @@ class Finder:
         projection = within or self.projection()
         if query.kind != "generators":
             return self._run(projection, query)
+        projection = extending_prefix(projection, self.tx, self.resources)
         in_data = judged_in_data(self._run(projection, query), query, self.tx, self.resources)
         lacks_subsets = projection.bounds is not None and projection.bounds.has_gains
         if lacks_subsets or projection.prefix or query.floor_rises:

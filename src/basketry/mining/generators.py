@@ -6,15 +6,17 @@ see all of those subsets, as they lie in other branches.
 
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, no_sets, take_rows
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.search import ItemsetQuery, Projection
 from basketry.engine.set_index import BYTES_PER_SET, keep_generators
+from basketry.engine.spans import Ints
 from basketry.mining.gathering import gather
-from basketry.mining.recounting import set_counter
+from basketry.mining.recounting import SetCounter, set_counter
 from basketry.mining.resources import Resources
 
 # Beyond this, candidates are judged as they come, so that a stream runs in constant memory.
@@ -56,9 +58,24 @@ def judged_in_data(
     with closing(candidates):
         for chunk in candidates:
             for part in _wanted_parts(chunk, query):
-                counts = count(_without_each_item(part["items"]))
-                least = np.minimum.reduceat(counts, part["items"].offsets[:-1])
+                least = _least_subset_counts(part["items"], count)
                 yield take_rows(part, np.flatnonzero(least > part["count"]))
+
+
+def extending_prefix(branch: Projection, tx: Transactions, resources: Resources) -> Projection:
+    """Only the candidates that make a generator with the prefix, as all subsets of one are."""
+    if not branch.prefix or branch.candidates is None or not branch.candidates.any():
+        return branch
+    items, count = np.flatnonzero(branch.candidates), set_counter(tx, resources.quiet)
+    codes = np.column_stack([np.tile(branch.prefix, (len(items), 1)), items]).astype(np.int32)
+    sets = Ragged(np.arange(len(items) + 1) * codes.shape[1], codes.ravel())
+    candidates = np.zeros_like(branch.candidates)
+    candidates[items] = _least_subset_counts(sets, count) > count(sets)
+    return replace(branch, candidates=candidates)
+
+
+def _least_subset_counts(sets: Ragged, count: SetCounter) -> Ints:
+    return np.minimum.reduceat(count(_without_each_item(sets)), sets.offsets[:-1])
 
 
 def _wanted_parts(chunk: Chunk, query: ItemsetQuery) -> Iterator[Chunk]:

@@ -24,6 +24,8 @@ _MOST_TIES = 50_000
 _MOST_LISTED_TIES = 10_000_000
 # A generator is judged in the baskets, which takes so many times as long.
 _GENERATOR_COST = 50
+# A branch may have countless candidates and few generators. Its own branches rule out more.
+_MOST_GENERATOR_CHUNKS = 8
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,7 @@ class TopItemsets:
             for chunk in chunks:
                 ties.append(_with_count(chunk, query.floor))
                 most -= count_rows(ties[-1])
-                if most < 0:
+                if most < 0 or (query.kind == "generators" and len(ties) > _MOST_GENERATOR_CHUNKS):
                     return None
         return ties
 
