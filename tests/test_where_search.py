@@ -401,3 +401,11 @@ def test_pairs_are_a_result_like_any_other(tmp_path):
     assert len(loaded.filter("count(lhs) == 1 and rhs_support > 0.5")) == 5
     with pytest.raises(bk.BasketryError, match=r"lhs\.items or rhs\.items"):
         found.filter("'tea' in items")
+
+
+def test_rare_generators_of_dense_data_need_no_threshold(shared_data):
+    tx = bk.transactions(shared_data / "baskets/connect.dat.gz")
+    found = bk.itemsets(tx, kind="generators", where="count < 10", top=5)
+    assert found["count"].to_list() == [9] * 5
+    for items in found["items"].to_list():
+        assert all(tx.count(set(items) - {item}) > tx.count(items) == 9 for item in items)
