@@ -13,7 +13,7 @@ import pytest
 import basketry as bk
 from basketry import free_memory
 from basketry.cli.process import run
-from basketry.data import delimited
+from basketry.data import delimited, texts
 from basketry.data.large import model as large_model
 from basketry.data.large import opening
 from basketry.mining.itemsets import ladder
@@ -200,6 +200,8 @@ def test_a_large_table_is_read_only_once_if_it_fits(free, is_loaded, tmp_path, m
 @pytest.mark.parametrize("quote", ["", '"'])
 def test_reading_in_blocks_loses_nothing(quote, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(texts, "_PIECE_CELLS", 13)
+    monkeypatch.setattr(texts, "_PIECE_CHARACTERS", 50)
     rows = [[f"p{(at * n) % (at + 3)}" for n in range(at % 5 + 1)] for at in range(200)]
     text = "\n".join(",".join(f"{quote}{item}{quote}" for item in row) for row in rows)
     tx = bk.transactions(io.StringIO(f"Shop\n\n{text}"), layout="baskets")
