@@ -95,3 +95,18 @@ def test_one_itemset_can_be_shared(monkeypatch):
     mine, theirs = len(found_by(search)), len(found_by(later))
     assert len(first["count"]) + mine + theirs == 2**10 - 2
     assert 400 < theirs < 600
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_splitting_within_itemsets_and_batches_with_items_held_to_sides(seed, monkeypatch):
+    rng = random.Random(seed)
+    baskets = [range(7)] * 2 + oracle.random_baskets(seed, rows=12, items=7)
+    complete = seed % 3 > 0
+    sets = oracle.frequent(baskets, 2) if complete else {frozenset(range(7)): 2}
+    sides = rng.sample([LEFT | RIGHT] * 7 + [LEFT, RIGHT, RIGHT], 7) + [0] * (N_ITEMS - 7)
+    options = {"min_confidence": rng.choice([0.0, 0.2]), "max_rhs": rng.randint(3, 7)}
+    expected = found_by(search_of(baskets, sets, complete=complete, sides=sides, **options))
+    monkeypatch.setattr(rule_search, "_STEP_RULES", rng.choice([1, 5, 40]))
+    search = search_of(baskets, sets, complete=complete, sides=sides, **options)
+    assert expected
+    assert rows_of(finish_in_pieces(search)) == expected

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import basketry as bk
-from basketry.results.measures import Counts, exact, ratio
+from basketry.results.measures import ratio
 from tests.results.samples import AWKWARD, itemsets, random_itemsets, rules, sequences
 
 
@@ -74,10 +74,10 @@ def test_measures_are_rounded_once(total):
         ]
 
 
-@pytest.mark.parametrize("total", [10, 2**60])
-def test_division_by_zero_follows_floats(total):
-    n = exact(Counts(np.array([1, 0, 1]), total, np.array([0, 0, 2])))
-    np.testing.assert_array_equal(ratio(n.both, n.lhs), [np.inf, np.nan, 0.5])
+@pytest.mark.parametrize("dtype", [np.int64, object])
+def test_division_by_zero_follows_floats(dtype):
+    above, below = np.array([1, 0, 1], dtype), np.array([0, 0, 2], dtype)
+    np.testing.assert_array_equal(ratio(above, below), [np.inf, np.nan, 0.5])
 
 
 def test_sort_is_stable_and_takes_several_columns():

@@ -14,7 +14,7 @@ Flags = npt.NDArray[np.bool_]
 Floats = npt.NDArray[np.float64]
 
 Whole = Any
-"""A Python integer, an int64 array, or an array of Python integers where int64 would overflow."""
+"""A Python integer, an integer array, or an array of Python integers where int64 would overflow."""
 
 SIGNIFICANT_DIGITS = 15
 """How many digits of a column's largest value are kept: all that a float holds for certain."""
@@ -51,13 +51,21 @@ def times(left: Whole, right: Whole) -> Whole:
         return left
     if max(magnitude(left), 1) * max(magnitude(right), 1) >= SAFE:
         return _unbounded(left) * _unbounded(right)
-    return left * right
+    return _widened(left) * _widened(right)
 
 
 def plus(left: Whole, right: Whole) -> Whole:
     if magnitude(left) + magnitude(right) >= SAFE:
         return _unbounded(left) + _unbounded(right)
-    return left + right
+    return _widened(left) + _widened(right)
+
+
+def _widened(whole: Whole) -> Whole:
+    return (
+        whole
+        if isinstance(whole, int)
+        else whole.astype(np.result_type(whole, np.int64), copy=False)
+    )
 
 
 def _unbounded(whole: Whole) -> Whole:

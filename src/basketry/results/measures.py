@@ -53,17 +53,13 @@ def _exact_type(largest: int) -> type[np.int64 | object]:
     return np.int64 if largest <= _EXACT_BELOW else object
 
 
-def exact(counts: Counts, factors: int = 1) -> Counts:
-    """The counts, in a type in which a product of so many `factors` is exact and fit for `ratio`.
+def _exact(counts: Counts) -> Counts:
+    """The counts, in a type in which a sum of two products is exact and fit for `ratio`.
 
     That is int64 for all but huge totals, and Python's own integers beyond.
     """
-    wide = _exact_type(int(counts.total) ** factors)
-    both, lhs, rhs = (
-        None if column is None else column.astype(wide, copy=False)
-        for column in (counts.both, counts.lhs, counts.rhs)
-    )
-    assert both is not None
+    wide = _exact_type(2 * int(counts.total) ** 2)
+    both, lhs, rhs = (n.astype(wide, copy=False) for n in (counts.both, counts.lhs, counts.rhs))
     return Counts(both, int(counts.total), lhs, rhs)
 
 
@@ -146,7 +142,7 @@ def _in_blocks(formula: Measure, counts: Counts) -> Floats:
     for start in range(0, len(values), _BLOCK):
         rows = slice(start, start + _BLOCK)
         block = Counts(counts.both[rows], counts.total, counts.lhs[rows], counts.rhs[rows])
-        values[rows] = formula(exact(block, factors=2))
+        values[rows] = formula(_exact(block))
     return values
 
 
