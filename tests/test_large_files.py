@@ -11,6 +11,7 @@ import basketry as bk
 from basketry.cli.process import run
 from basketry.data.large import buckets, opening
 from basketry.data.large.model import LargeFile
+from basketry.data.line_ends import without_lone_returns
 from basketry.mining import disk
 from tests.conftest import itemset_table
 from tests.test_disk import linux_only, many_baskets, rule_table, scratch_files
@@ -82,6 +83,7 @@ def assert_alike(large, whole):
         ("packed.dat.gz", "", " ", "{:02}", "\r\n", {}),
         ("quoted.csv", "Sales of March\n\n", ",", '"a ""{}""\nb, c"', "\n", {}),
         ("inches.csv", "", ",", '{}" pizza', "\n", {}),
+        ("mac.csv", "", ",", "thing {}", "\r", {}),
         ("windows.csv", "", ";", "café {}", "\r\n", {"encoding": "utf-16"}),
     ],
 )
@@ -93,6 +95,41 @@ def test_basket_files(name, before, separator, label, end, options, in_batches, 
     assert_alike(large, whole)
     assert large.baskets.values.tolist() == whole.baskets.values.tolist()
     assert type(large) is bk.Transactions
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row", "options"),
+    [
+        ("spaced.dat", "", "{1} {2} 99", {}),
+        ("packed.csv.gz", "", "tea {1},jam {2}", {"layout": "baskets"}),
+        ("windows.csv", "", "thé {1};jam {2}", {"encoding": "utf-16", "layout": "baskets"}),
+        ("lists.csv", "goods\n", "tea {1}+jam {2}", {"item": "goods", "item_separator": "+"}),
+        ("long.csv", "order,sku\n", "{0},{1}", LONG),
+    ],
+)
+def test_line_ends_may_change_far_down(name, header, row, options, in_batches, tmp_path):
+    rows = [row.format(n // 2, n % 7, n % 11 + 10) for n in range(60_000)]
+    start = header + "\n".join(rows[:50_000]) + "\n"
+    assert len(start) > 2**18
+
+    def written(folder, text):
+        data = text.encode(options.get("encoding", "utf-8"))
+        (path := tmp_path / folder / name).parent.mkdir()
+        path.write_bytes(gzip.compress(data, 1) if name.endswith("gz") else data)
+        return path
+
+    clean = bk.transactions(written("clean", start + "\n".join(rows[50_000:])), **options)
+    mixed = written("mixed", start + "\r".join(rows[50_000:]) + "\r")
+    whole = bk.transactions(mixed, **options)
+    assert (len(whole), whole.item_counts()) == (len(clean), clean.item_counts())
+    assert_alike(in_batches(mixed, **options), clean)
+
+
+def test_line_ends_are_the_same_wherever_the_text_is_cut():
+    text = b"a\rb\r\nc\r\r\nd\r\r\re\nf\r"
+    for size in range(1, len(text) + 1):
+        pieces = (text[start : start + size] for start in range(0, len(text), size))
+        assert b"".join(without_lone_returns(pieces)) == b"a\nb\r\nc\nd\ne\nf\n"
 
 
 @pytest.mark.parametrize("form", ["csv", "parquet"])

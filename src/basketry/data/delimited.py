@@ -11,10 +11,12 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
 
+from basketry.data.line_ends import has_lone_returns, without_lone_returns
 from basketry.data.options import Options
 from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
 from basketry.data.texts import TextCodes
@@ -39,8 +41,13 @@ class TextFile:
         self.name = name
         self._encoding = options.encoding
         self._content = content
+        if self._bytes(len(GZIP_MARK)) == GZIP_MARK:
+            with self._open() as file:
+                self._content = gzip.GzipFile(fileobj=file).read()
         if options.encoding is not None:
             self._content = self._decode(self._bytes(), options.encoding).encode()
+        if any(map(has_lone_returns, self._pieces())):
+            self._content = b"".join(without_lone_returns(self._pieces()))
         head = self._head()
         if fence := _FENCE.match(head):
             self._content = self._unfenced(fence)
@@ -52,12 +59,19 @@ class TextFile:
         self.separator = options.delimiter or preamble[1] or self._find_separator(options)
         self.rows = self._sample(self.separator)
 
-    def _bytes(self, limit: int = -1) -> bytes:
+    def _open(self) -> BinaryIO:
         content = self._content
-        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-            zipped = file.read(2) == GZIP_MARK
-            file.seek(0)
-            return (gzip.GzipFile(fileobj=file) if zipped else file).read(limit)
+        return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+    def _bytes(self, limit: int = -1) -> bytes:
+        with self._open() as file:
+            return file.read(limit)
+
+    def _pieces(self) -> Iterator[bytes]:
+        """Runs of whole lines."""
+        with self._open() as file:
+            while piece := file.read(_HEAD_BYTES):
+                yield piece + file.readline()
 
     def _decode(self, data: bytes, encoding: str = "utf-8", *, final: bool = True) -> str:
         try:
@@ -81,9 +95,6 @@ class TextFile:
         while len(data := self._bytes(limit)) == limit and len(data.splitlines()) < 10:
             limit *= 4
         head = self._decode(data, final=len(data) < limit)
-        if re.search("\r(?!\n|$)", head):  # Polars takes no lone CR for the end of a line.
-            self._content = re.sub(b"\r+\n?", b"\n", self._bytes())
-            return self._head()
         return head if len(data) < limit else head[: head.rfind("\n")]
 
     def _unfenced(self, fence: re.Match[str]) -> bytes:

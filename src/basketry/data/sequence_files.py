@@ -24,7 +24,6 @@ from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
 
 _LAYOUTS = ("spmf", "fasta", "words", "symbols")
-_LINE_BREAK = r"\r\n?"
 _SPMF_LINE = r"(?:^|\s)-[12](?:\s|$)"
 _SPMF_REMARK = r"^[#%@]"
 _ITEM_NAME = re.compile(r"@ITEM=(\S+?)=(.+)")
@@ -56,7 +55,7 @@ def _lines(file: Any) -> pl.DataFrame:
     """The lines that are not blank, each with its place for messages."""
     if not isinstance(file, TextFile):
         raise BasketryError(f"{file.name} is a table. {NEEDS_COLUMNS}")
-    text = pl.Series("text", [file.text()]).str.replace_all(_LINE_BREAK, "\n").str.split("\n")
+    text = pl.Series("text", [file.text()]).str.split("\n")
     lines = text.explode().str.strip_chars().to_frame().with_row_index("line", offset=1)
     lines = lines.filter(_TEXT != "").with_columns(file=pl.lit(file.name))
     if lines.is_empty():

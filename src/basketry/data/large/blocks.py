@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from basketry.data.delimited import GZIP_MARK
+from basketry.data.line_ends import without_lone_returns
 from basketry.engine.compiling import kernel
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -34,12 +35,11 @@ def pieces_of(path: Path, encoding: str | None, size: int) -> Generator[bytes]:
     """The text in pieces of about `size` bytes, cut anywhere."""
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MARK) else raw
-        pieces = iter(lambda: file.read(size), b"")
-        if encoding is None:
-            yield from pieces
-            return
+        pieces: Iterator[bytes] = iter(lambda: file.read(size), b"")
+        if encoding is not None:
+            pieces = map(str.encode, codecs.iterdecode(pieces, encoding))
         try:
-            yield from (text.encode() for text in codecs.iterdecode(pieces, encoding))
+            yield from without_lone_returns(pieces)
         except UnicodeError:
             raise BasketryError(f"{path} is not {encoding} text. Pass its encoding.") from None
 

@@ -126,8 +126,8 @@ def open_batched(path: Path, options: Options) -> BatchedFile | None:
     with closing(pieces_of(path, options.encoding, _HEAD_BYTES)) as pieces:
         for piece in pieces:
             start += piece
-            if re.search(rb"\r[^\r\n]", piece) or re.match(rb"\s*(\[\s*[\[{]|\{\s*\")", start):
-                return None  # JSON, or rows that end in a lone CR.
+            if re.match(rb"\s*(\[\s*[\[{]|\{\s*\")", start):
+                return None  # JSON
             if start.count(b"\n") >= 10:
                 return TextBlocks(path, options, start)
     # A short file must not keep the others of its pattern from being read in batches.
