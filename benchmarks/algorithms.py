@@ -7,7 +7,6 @@ higher. The exit status is 1 if a method finds a wrong number of patterns.
 """
 
 import argparse
-import time
 from collections import defaultdict
 from functools import partial
 from statistics import geometric_mean
@@ -20,7 +19,7 @@ from benchmarks.datasets import Workload
 from benchmarks.isolation import isolated
 from benchmarks.peers import mlxtend, pyfim
 from benchmarks.tables import Table, print_machine, ratio, seconds
-from benchmarks.timing import alternate, timed
+from benchmarks.timing import add_clock, alternate, timed
 
 _RACED = ("apriori", "fpgrowth", "eclat")
 _PYFIM_TASKS = ("all", "closed", "maximal", "rules_one_rhs")
@@ -46,7 +45,7 @@ def main() -> int:
     parser.add_argument("--algorithm", nargs="+", choices=_RACED, default=_RACED)
     parser.add_argument("--repeats", type=int, default=3, help="turns in a short race")
     parser.add_argument("--patience", type=float, default=4, help="seconds for mlxtend; 0 skips it")
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    add_clock(parser)
     parser.set_defaults(level=["everyday"])
     options = parser.parse_args()
     chosen = datasets.selected(options)
@@ -89,7 +88,7 @@ def _contest(
 ) -> tuple[int, float, dict[str, _Lead]]:
     """The number of patterns, basketry's time, and its lead over each peer that did not fail."""
     rows, tiny = datasets.read_lists(workload.file), workload._replace(min_count=2)
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    clock = options.clock
     calls = [partial(ours, rows, workload, algorithm=algorithm)]
     calls += [partial(pyfim, algorithm, rows, workload)] * ("pyfim" in peers)
     is_short = timed(calls[0], clock).seconds < _REPEAT_UNDER_SECONDS

@@ -11,7 +11,6 @@ both filters.
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -24,9 +23,8 @@ import basketry as bk
 from basketry.engine.columns import Ragged
 from benchmarks.datasets import read_lists
 from benchmarks.tables import Table, print_machine, ratio, seconds
-from benchmarks.timing import alternate, timed
+from benchmarks.timing import Clock, add_clock, alternate, timed
 
-Clock = Callable[[], float]
 Columns = dict[str, np.ndarray]
 """Attributes by item number, in hundredths."""
 
@@ -225,9 +223,9 @@ def main() -> None:
     parser.add_argument("--file", nargs="*", choices={j.name for j in JOBS}, default=USUAL_FILES)
     parser.add_argument("--no-pyfim", action="store_true")
     parser.add_argument("--no-billions", action="store_true")
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    add_clock(parser)
     options = parser.parse_args()
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    clock = options.clock
     print_machine(() if options.no_pyfim else ["pyfim"])
     print("Targets: 10x pyfim and a filter, 3x mining and .filter, under 25% extra to keep all.")
     widths = {"Data": -13, "Class": -33, "where": -42, "Kept": 5, "Time": 8}

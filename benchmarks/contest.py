@@ -16,7 +16,7 @@ import basketry as bk
 from benchmarks.datasets import Workload, read_lists
 from benchmarks.isolation import Trial, isolated
 from benchmarks.peers import PEERS, Miner, Peer
-from benchmarks.timing import Call, Timing, alternate, timed
+from benchmarks.timing import Call, Clock, Timing, alternate, timed
 
 _LONGEST_SECONDS = 60
 # Only runs this long show the gain from a second thread rather than the cost of starting it.
@@ -92,7 +92,7 @@ def process_without_avx512() -> Executor | None:
     return process
 
 
-def _ours_alone(workload: Workload, repeats: int, clock: Callable[[], float]) -> Timing:
+def _ours_alone(workload: Workload, repeats: int, clock: Clock) -> Timing:
     call = _calls(ours, workload)[0]
     timed(call)
     return alternate(call, repeats=repeats, clock=clock)[0]
@@ -105,7 +105,7 @@ def contest(
     *,
     repeats: int = 3,
     patience: float = 1,
-    clock: Callable[[], float] = time.perf_counter,
+    clock: Clock = time.perf_counter,
 ) -> Outcome:
     """Measure a workload. A peer is stopped once it is past both `patience` and the best time."""
     our_call, our_warm_up = _calls(ours, workload)

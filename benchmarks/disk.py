@@ -8,12 +8,8 @@ much free disk.
 """
 
 import argparse
-import multiprocessing
-import resource
-import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +18,7 @@ import polars as pl
 
 import basketry as bk
 from benchmarks.generated import N_ITEMS, generated_baskets
+from benchmarks.processes import in_new_process, lifetime_peak
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
 
 _NO_LIMIT = 10**15
@@ -56,14 +53,14 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "sales.csv" if reading else "baskets.dat")
         _write(path, 40_000_000, options.layout)
-        _in_new_process(path, reading, {**on_disk, "memory_limit": "50MB"})  # Compiles.
+        _run(path, reading, {**on_disk, "memory_limit": "50MB"})  # Compiles.
         for n_bytes, ways in (
             (size // 10, [on_disk]),
             (size, [on_disk, {**asked, "memory_limit": _NO_LIMIT}]),
         ):
             n_bytes = _write(path, n_bytes, options.layout)
             for way in ways:
-                runs.append(run := _in_new_process(path, reading, way))
+                runs.append(run := _run(path, reading, way))
                 table.row(
                     megabytes(n_bytes),
                     megabytes(way["memory_limit"] if way is on_disk else None),
@@ -104,9 +101,8 @@ def _write(path: Path, n_bytes: int, layout: str) -> int:
         return file.tell()
 
 
-def _in_new_process(path: Path, reading: dict[str, Any], asked: dict[str, Any]) -> Run:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_mine, path, reading, asked).result()
+def _run(path: Path, reading: dict[str, Any], asked: dict[str, Any]) -> Run:
+    return in_new_process(_mine, path, reading, asked, method="forkserver")
 
 
 def _mine(path: Path, reading: dict[str, Any], asked: dict[str, Any]) -> Run:
@@ -114,10 +110,10 @@ def _mine(path: Path, reading: dict[str, Any], asked: dict[str, Any]) -> Run:
     start, cpu_start = time.perf_counter(), time.process_time()
     found = mine(read(path, **reading), **asked)
     spent = time.perf_counter() - start, time.process_time() - cpu_start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak = lifetime_peak()
     how = found.notes[0].split("from disk")[1].strip(", .") if found.notes else "in memory"
     frame = found.sort("items").to_polars()
-    return Run(*spent, peak * (1 if sys.platform == "darwin" else 1024), frame, how)
+    return Run(*spent, peak, frame, how)
 
 
 if __name__ == "__main__":

@@ -17,13 +17,13 @@ _KEPT_OF_256 = 200
 _BATCH = 200_000
 
 
-def generated_baskets(n_baskets: int, seed: int = 0) -> Iterator[Ragged]:
-    """Batches of baskets that are not empty. Every seed draws from the same patterns."""
+def generated_baskets(n_baskets: int) -> Iterator[Ragged]:
+    """Batches of baskets that are not empty."""
     random = np.random.default_rng(0)
     lengths = 1 + random.poisson(3, _N_PATTERNS)
     patterns = Ragged.from_lengths(lengths, _skewed(random, N_ITEMS, 0.8, lengths.sum()))
     popular = _skewed(random, _N_PATTERNS, 0.6, 1 << 18)
-    random = np.random.default_rng(seed + 1)
+    random = np.random.default_rng(1)
     for start in range(0, n_baskets, _BATCH):
         n_drawn = random.integers(1, 6, min(_BATCH, n_baskets - start))
         drawn = patterns[popular[random.integers(0, len(popular), n_drawn.sum())]]

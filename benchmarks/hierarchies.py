@@ -8,11 +8,10 @@ the table, but still extends the baskets. The numbers of itemsets must agree.
 
 The pair rules of Complete Journey have one support for each level, and pyfim only mines the pairs
 at the lowest. The pairs that meet the supports are checked against its output, untimed. Everything
-runs on one thread; set POLARS_MAX_THREADS=1 as well.
+runs on one thread.
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -27,9 +26,7 @@ from basketry.query.thresholds import least_count
 from benchmarks.datasets import DATA
 from benchmarks.journey import journey_table
 from benchmarks.tables import Table, print_machine, ratio, seconds
-from benchmarks.timing import Timing, alternate, timed
-
-Clock = Callable[[], float]
+from benchmarks.timing import Clock, Timing, add_clock, alternate, timed
 
 ITEMSET_JOBS = [("Groceries", 0.01), ("Groceries", 0.003), ("Journey", 0.01), ("Journey", 0.003)]
 PAIR_SUPPORTS = [0.02, 0.005, 0.001, 0.0003]
@@ -153,9 +150,9 @@ def pair_rules(shop: Shop, clock: Clock) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["itemsets", "pairs"])
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    add_clock(parser)
     options = parser.parse_args()
-    clock = time.process_time if options.cpu_time else time.perf_counter
+    clock = options.clock
     print_machine(["pyfim"])
     print("Targets: itemsets 5x pyfim and its filter; pair rules in 25% of pyfim's time for pairs.")
     shops = {name: load(name) for name in ("Groceries", "Journey")}

@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     """Peak resident bytes above the warmed-up process. Only Linux can reset the peak."""
 
     failure: str | None = None
-    """'slow', 'memory' or 'crash'."""
+    """'slow', 'memory' or 'crash'; a contest adds 'wrong'."""
 
     def agrees_with(self, expected: int) -> bool:
         """Whether a peer found about so many patterns, if it finished."""

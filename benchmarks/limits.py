@@ -28,7 +28,8 @@ import pyarrow.parquet as pq
 import basketry as bk
 from benchmarks.datasets import DATA
 from benchmarks.isolation import peak_bytes
-from benchmarks.reading import in_new_process, write_sales
+from benchmarks.processes import in_new_process
+from benchmarks.reading import write_sales
 from benchmarks.tables import Table, megabytes, print_machine, seconds
 
 CHESS = DATA / "baskets" / "chess.dat.gz"

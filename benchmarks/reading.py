@@ -5,13 +5,10 @@ integers with Arrow's conversion of the same lists.
 """
 
 import argparse
-import resource
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from itertools import product
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +17,7 @@ import polars as pl
 import pyarrow as pa
 
 import basketry as bk
+from benchmarks.processes import in_new_process, lifetime_peak
 
 ITEMS = 20_000
 BASKET_SIZE = 10
@@ -59,14 +57,8 @@ def best_time(work: Callable[[], object], repeats: int, clock: str) -> float:
 def measure(read: Callable[[Path], int], path: Path, clock: str) -> tuple[int, float, float]:
     """The number of baskets, the seconds, and this process's peak memory in MB."""
     baskets = read(path)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    megabytes = lifetime_peak() / 1e6
     return baskets, best_time(lambda: read(path), 2, clock), megabytes
-
-
-def in_new_process(work: Callable[..., object], *args: object):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(work, *args).result()
 
 
 def compare_files(sizes: list[int], clock: str) -> bool:

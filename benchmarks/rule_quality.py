@@ -7,9 +7,6 @@ for the last column, 40 baskets also get a planted pair and 40 others a planted 
 """
 
 import argparse
-import multiprocessing
-import resource
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -17,7 +14,8 @@ import numpy as np
 import basketry as bk
 from benchmarks import retail
 from benchmarks.datasets import DATA
-from benchmarks.tables import Table, print_machine, seconds
+from benchmarks.processes import in_new_process, lifetime_peak
+from benchmarks.tables import Table, megabytes, print_machine, seconds
 from benchmarks.timing import alternate, timed
 
 QUOTIENTS = "leverage conviction zhangs_metric jaccard certainty kulczynski"
@@ -41,18 +39,16 @@ def run_default(name: str) -> tuple[object, ...]:
     results = []
     time, n_rules = timed(lambda: results.append(bk.rules(tx)) or results[0])
     assert n_rules, f"no rules in {name}"
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
-    return name, results[0].settings["min_count"], n_rules, seconds(time), f"{peak:.0f}"
+    peak = megabytes(lifetime_peak())
+    return name, results[0].settings["min_count"], n_rules, seconds(time), peak
 
 
 def default_times() -> None:
     files = [f"baskets/{path.name}" for path in sorted((DATA / "baskets").iterdir())]
     names = [*retail.NAMES, *files, "tables/adult.csv.gz"]
     table = Table({"Default on": -34, "min_count": 0, "Rules": 0, "Time": 8, "Peak MB": 0})
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-        for row in pool.map(run_default, names):
-            table.row(*row)
+    for name in names:
+        table.row(*in_new_process(run_default, name))
 
 
 def measure_times() -> None:

@@ -1,5 +1,6 @@
 """Timing calls side by side in one process."""
 
+import argparse
 import gc
 import os
 import time
@@ -12,6 +13,8 @@ import numpy as np
 Call = Callable[[], Sized | int]
 """Does the whole job, and returns its result or the number of patterns."""
 
+Clock = Callable[[], float]
+
 WARM_MEMORY = "BASKETRY_WARM_MEMORY"
 """The environment variable that switches `warm_memory` on, here and in child processes."""
 
@@ -21,6 +24,18 @@ _WARM_BYTES = 3 << 30
 class Timing(NamedTuple):
     seconds: float
     found: int
+
+
+def add_clock(parser: argparse.ArgumentParser) -> None:
+    """The flag --cpu-time, which chooses the option `clock`."""
+    parser.add_argument(
+        "--cpu-time",
+        dest="clock",
+        action="store_const",
+        const=time.process_time,
+        default=time.perf_counter,
+        help="for a busy machine",
+    )
 
 
 def warm_memory() -> None:
@@ -33,7 +48,7 @@ def warm_memory() -> None:
         np.empty(_WARM_BYTES, np.uint8)[::4096] = 1
 
 
-def timed(call: Call, clock: Callable[[], float] = time.perf_counter) -> Timing:
+def timed(call: Call, clock: Clock = time.perf_counter) -> Timing:
     """One run with the garbage collector off. Freeing the result is not timed."""
     gc.disable()
     try:
@@ -45,9 +60,7 @@ def timed(call: Call, clock: Callable[[], float] = time.perf_counter) -> Timing:
         gc.enable()
 
 
-def alternate(
-    *calls: Call, repeats: int = 3, clock: Callable[[], float] = time.perf_counter
-) -> list[Timing]:
+def alternate(*calls: Call, repeats: int = 3, clock: Clock = time.perf_counter) -> list[Timing]:
     """The median of each call. They take turns, so that a noisy spell slows them all.
 
     Warm the calls up first: a first run may import modules and compile kernels.

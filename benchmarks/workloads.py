@@ -6,7 +6,6 @@ The exit status is 1 if basketry finds a wrong number of patterns.
 
 import argparse
 import os
-import time
 from functools import partial
 from itertools import groupby
 from statistics import geometric_mean
@@ -15,7 +14,7 @@ from benchmarks import datasets
 from benchmarks.contest import Outcome, contest, ours, process_without_avx512
 from benchmarks.datasets import Workload
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
-from benchmarks.timing import WARM_MEMORY, timed
+from benchmarks.timing import WARM_MEMORY, add_clock, timed
 
 _LIBRARIES = ("pyfim", "rusket", "mlxtend", "effspm")
 _MANY_RESULTS = 1_000_000
@@ -35,7 +34,7 @@ def main() -> int:
     parser.add_argument("--library", nargs="+", choices=_LIBRARIES, default=_LIBRARIES)
     parser.add_argument("--repeats", type=int, default=3, help="turns that each side takes")
     parser.add_argument("--patience", type=float, default=1, help="seconds for a losing peer")
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    add_clock(parser)
     parser.add_argument(
         "--warm-memory", action="store_true", help="write and free 3 GB before each timed call"
     )
@@ -44,7 +43,6 @@ def main() -> int:
     if options.warm_memory:
         os.environ[WARM_MEMORY] = "1"
     chosen = datasets.selected(options)
-    clock = time.process_time if options.cpu_time else time.perf_counter
     if options.check:
         return _check(chosen)
 
@@ -63,7 +61,7 @@ def main() -> int:
             narrow,
             repeats=options.repeats,
             patience=options.patience,
-            clock=clock,
+            clock=options.clock,
         )
         table.row(*_cells(outcome))
         outcomes.append(outcome)
