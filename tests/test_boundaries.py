@@ -186,3 +186,28 @@ def test_a_sum_of_products_just_above_2_to_the_53_is_rounded_once():
     both, lhs, rhs = map(np.array, zip(*rows, strict=True))
     found = RULE_MEASURES["kulczynski"](Counts(both, total, lhs, rhs))
     assert found.tolist() == [n * (left + right) / (2 * left * right) for n, left, right in rows]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_rows_that_fill_vectors_and_words(seed):
+    """Some rows are about one or two vectors long, and some items are in about 64 rows."""
+    rng = random.Random(seed)
+    baskets = [rng.sample(range(10, 1500), rng.randint(0, 3)) for _ in range(2500)]
+    baskets += [rng.sample(range(10, 70), length) for length in (15, 16, 17, 31, 32, 33)]
+    for item in range(10):
+        for basket in rng.sample(baskets[:-6], 62 + item % 5):
+            basket.append(item)
+    weights = [rng.randint(0, 3) for _ in baskets] if seed % 3 == 2 else None
+    assert_every_kind(baskets, weights, 1 + seed % 2, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("items", "shown"),
+    [([1, 2**63], int), ([2**63, 2**64 - 1], int), ([-1, 2**63], str), ([1, 2**100], str)],
+)
+def test_labels_beyond_int64_are_shown_and_saved(items, shown, tmp_path):
+    found = bk.itemsets([items], min_count=1, min_length=2)
+    found.write(tmp_path / "sets.parquet")
+    for result in (found, bk.load(tmp_path / "sets.parquet")):
+        assert rows_of(result) == [(list(map(shown, items)), 1)]
+        assert str(items[1]) in str(result)

@@ -52,6 +52,7 @@ def arrow_numbers(numbers: Ints) -> Any:
 
 def arrow_labels(codes: Ints, labels: pl.Series, threads: int = 1) -> Any:
     """The label of each code: text, or integers as Int32 where all labels fit."""
+    labels = fit_for_arrow(labels)
     if labels.dtype.is_integer():
         return arrow_numbers(looked_up(_narrowed(labels.to_numpy()), codes, threads=threads))
     text = labels.cast(pl.String).rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
@@ -59,6 +60,14 @@ def arrow_labels(codes: Ints, labels: pl.Series, threads: int = 1) -> Any:
     table = np.frombuffer(views or b"", np.complex128)[text.offset :]
     buffers = [None, pa.py_buffer(looked_up(table, codes, threads=threads)), *characters]
     return pa.Array.from_buffers(text.type, len(codes), buffers)
+
+
+def fit_for_arrow(labels: pl.Series) -> pl.Series:
+    """Arrow has no integers of over 64 bits, so labels that need more become text."""
+    if labels.dtype != pl.Int128:
+        return labels
+    unsigned = labels.cast(pl.UInt64, strict=False)
+    return labels.cast(pl.String) if unsigned.has_nulls() else unsigned
 
 
 def _narrowed(numbers: Ints) -> Ints:

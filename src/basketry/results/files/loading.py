@@ -25,7 +25,7 @@ from basketry.results.files.parquet import (
 )
 from basketry.results.files.pmml_reading import read_pmml
 from basketry.results.itemsets import Itemsets
-from basketry.results.labelling import as_series
+from basketry.results.labelling import as_series, fit_for_arrow
 from basketry.results.pairs import Pairs
 from basketry.results.patterns import Patterns
 from basketry.results.recommendations import Recommendations
@@ -87,7 +87,7 @@ def _read(file: BinaryIO, name: str) -> Patterns:
     parquet = opened(metadata=plain.metadata, read_dictionary=coded)
     header = _checked_header(parquet.metadata.metadata or {}, name)
     labels = unpack_frame(header["labels"]).to_series()
-    stored, known = header["stored"], labels.to_arrow()
+    stored, known = header["stored"], fit_for_arrow(labels).to_arrow()
 
     def decoded(table: Any) -> Chunk:
         return {column: _column(table[column].combine_chunks(), known) for column in stored}
