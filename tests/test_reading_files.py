@@ -62,6 +62,8 @@ def test_a_table_is_never_taken_for_baskets(name):
         ("1 2 -1 3 -1 -2\n", "sequences"),
         ("@relation shop\n@attribute tea {t}\n@attribute jam {t}\n@data\nt,?\nt,t\n", "ARFF"),
         ("\n\n", "empty"),
+        ("sep=§\ntea§façade\ntea\n", "'§' as its separator"),
+        ("sep=→\ntea→jam\ntea\n", "'→' as its separator"),
         ("Sales data 2024\ntea,jam\ntea\njam,gin,tea\n", "heading.*header=False"),
         ("Chess\n1 2 3\n1 2 4\n2 3 4\n", "heading"),
         ("n,Item 1,Item 2\npcs,,\n2,tea,jam\n1,tea,\n", "Row 2 .* units.*header=True"),

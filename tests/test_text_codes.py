@@ -79,3 +79,20 @@ def test_rows_of_text_and_of_objects(seed):
 def test_a_late_row_that_is_no_list_of_texts_is_refused(odd):
     with pytest.raises(bk.BasketryError):
         bk.transactions([["a", "b"]] * 20 + [odd])
+
+
+def test_a_basket_that_changes_while_it_is_read_moves_no_other(monkeypatch):
+    rows, of_objects = [["gin", "tonic"], ["jam"], ["tea"]], TextCodes.of_objects
+
+    def as_another_thread(coder, items):
+        rows[0].clear()
+        return of_objects(coder, items)
+
+    monkeypatch.setattr(TextCodes, "of_objects", as_another_thread)
+    assert baskets_of(bk.transactions(rows)) == [["gin", "tonic"], ["jam"], ["tea"]]
+
+
+def test_a_sequence_that_changes_while_it_is_read_stays_within_its_events(monkeypatch):
+    rows = [[["gin"], ["tonic"]], [["jam"], ["tea"]]]
+    monkeypatch.setattr("basketry.data.sequences.walk_small_integers", lambda *_: rows[0].clear())
+    assert bk.histories(rows).sequences.offsets.tolist() == [0, 0, 2]

@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from basketry.data.line_ends import has_lone_returns, without_lone_returns
-from basketry.data.options import Options
+from basketry.data.options import Options, is_separator
 from basketry.data.tables import SAMPLE_ROWS, Rows, name_key
 from basketry.data.texts import TextCodes
 from basketry.engine.columns import Ragged
@@ -57,6 +57,11 @@ class TextFile:
         self.skipped = preamble[0].count("\n")
         self.start = head[preamble.end() :]
         self.separator = options.delimiter or preamble[1] or self._find_separator(options)
+        if not is_separator(self.separator):
+            raise BasketryError(
+                f"{name} names {self.separator!r} as its separator, which must be an ASCII "
+                "character, and no quote. Save the file with another, such as ';'."
+            )
         self.rows = self._sample(self.separator)
 
     def _open(self) -> BinaryIO:

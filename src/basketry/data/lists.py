@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from functools import reduce
-from itertools import chain, count
+from itertools import accumulate, count
 from operator import iadd
 from typing import Any
 
@@ -34,12 +33,12 @@ def read_lists(source: Iterable[Any], repeats: bool = False) -> tuple[Ragged, pl
         return read_lists(map(_as_basket, rows, count(1)), repeats)
     if kinds - {list}:
         return read_lists(map(list, rows), repeats)
-    items = list(chain.from_iterable(rows))
+    offsets, items = end_to_end(rows)
     _check_kinds(items)
     positions = {item: position for position, item in enumerate(dict.fromkeys(items))}
     values = np.fromiter(map(positions.__getitem__, items), np.int32, len(items))
     labels = _as_labels([_as_label(item) for item in positions])
-    return encode(Ragged.from_lengths(_lengths(rows), values), labels, repeats)
+    return encode(Ragged(offsets, values), labels, repeats)
 
 
 def _read_texts(rows: list[Any]) -> tuple[Ragged, pl.Series] | None:
@@ -52,16 +51,18 @@ def _read_texts(rows: list[Any]) -> tuple[Ragged, pl.Series] | None:
         piece = rows[start : start + _PIECE_ROWS]
         if not set(map(type, piece)) <= _PLAIN_BASKETS:
             return None
-        items: list[Any] = reduce(iadd, piece, [])
+        offsets, items = end_to_end(piece)
         if (codes := coder.of_objects(items)) is None:
             return None
-        parts.append(Ragged.from_lengths(_lengths(piece), codes))
+        parts.append(Ragged(offsets, codes))
     labels = coder.texts("item")
     return concat_columns(parts), labels.set(labels == "", None)
 
 
-def _lengths(rows: list[Any]) -> Ints:
-    return np.fromiter(map(len, rows), np.int64, len(rows))
+def end_to_end(rows: list[Any]) -> tuple[Ints, list[Any]]:
+    """Offsets and entries. They come from one pass, so they agree even if a row is changing."""
+    entries: list[Any] = []
+    return np.fromiter(map(len, accumulate(rows, iadd, initial=entries)), np.int64), entries
 
 
 def _as_basket(row: Any, number: int) -> list[Any]:

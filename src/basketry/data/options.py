@@ -47,7 +47,7 @@ class Options:
         self._require("rows", isinstance(self.rows, str | pl.Expr), "SQL or a Polars expression")
         self._require("sheet", isinstance(self.sheet, str | int), "a name, or a number from 1")
         self._require("max_basket_size", is_count(self.max_basket_size), "a whole number from 1")
-        self._require("separator", _is_separator(self.separator), "one ASCII character, like ';'")
+        self._require("separator", is_separator(self.separator), "one ASCII character, like ';'")
         for name in ("header", "day_first"):
             self._require(name, isinstance(getattr(self, name), bool), "True or False")
         self._require("encoding", _is_encoding(self.encoding), "that of some text, like 'cp1252'")
@@ -124,7 +124,7 @@ def _is_encoding(value: Any) -> bool:
     return True
 
 
-def _is_separator(value: Any) -> bool:
+def is_separator(value: Any) -> bool:
     if not isinstance(value, str):
         return False
     return value in _TABS or (len(value) == 1 and value.isascii() and value not in '"\r\n')

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
 from itertools import chain
-from operator import iconcat
 from typing import Any
 
 import numpy as np
@@ -22,7 +20,7 @@ from basketry.data.histories import (
     tidy_events,
     timed_histories,
 )
-from basketry.data.lists import is_missing, read_lists
+from basketry.data.lists import end_to_end, is_missing, read_lists
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.data.sequence_files import read_sequence_file
@@ -140,12 +138,14 @@ def _from_lists(source: Any) -> Histories:
             items, labels = read_lists(rows, repeats=True)
             if len(items.values) == offsets[-1]:  # A missing item is an empty event.
                 return one_item_events(items, labels)
-    baskets, labels = walk_small_integers(rows, int(offsets[-1])) or _read_events(rows)
+    if (walked := walk_small_integers(rows, int(offsets[-1]))) is None:
+        offsets, events = end_to_end(rows)
+        walked = _read_events(events)
+    baskets, labels = walked
     return Histories(Ragged(offsets, tidy_events(baskets, len(labels))), labels)
 
 
-def _read_events(rows: list[Any]) -> tuple[Ragged, pl.Series]:
-    events: list[Any] = reduce(iconcat, rows, [])
+def _read_events(events: list[Any]) -> tuple[Ragged, pl.Series]:
     try:
         return read_lists(events)
     except BasketryError:
