@@ -100,6 +100,13 @@ def test_save_then_show_filter_and_convert(basketry):
     assert [row[4] for row in best] == [1.0]
 
 
+def test_show_finds_the_best_of_a_top_that_was_saved_in_another_order(basketry):
+    basketry("rules SALES --min-count 1 --top 9 --by confidence -o rules.parquet")
+    bk.load("rules.parquet").sort("confidence", descending=False).write("rules.parquet")
+    assert bk.load("rules.parquet")["confidence"][0] < 1
+    assert [row[4] for row in csv_rows(basketry("show rules.parquet --top 2").out)] == [1.0, 1.0]
+
+
 def test_an_empty_result_has_a_header_and_a_reason(basketry):
     out, err = basketry("itemsets SALES --min-count 4")
     assert out == "items,count,support\n"

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import basketry as bk
+from basketry.report.choosing import ranked
 from basketry.report.plots.style import lift_colours
 from benchmarks.browser import CHROMIUM, MISSING, QUIET
 from tests.results.samples import TRICKY, tricky_baskets
@@ -146,3 +147,10 @@ def test_mistakes_are_explained(shop, rules, tmp_path, monkeypatch):
     ]:
         with pytest.raises(bk.BasketryError, match=message):
             call()
+
+
+def test_negative_rules_keep_the_ranking_of_their_top():
+    baskets = [["cola"]] * 30 + [["tea"]] * 30 + [["cola", "jam"]] * 5 + [["jam"]] * 30
+    rules = bk.rules(baskets, min_count=5, max_length=2, negative=True, top=6, by="lift")
+    assert rules["lift"].max() > 0
+    assert ranked(rules, 2, None)[0]["lift"].to_list() == [0, 0]

@@ -24,8 +24,8 @@ _WORDS = {
 def ranked(result: Result, n: int, by: str | None) -> tuple[Result, str]:
     """The best `n` rows, and the ranking in words. Without `by`, that of `top` is kept."""
     if by is None and result.settings.get("top") is not None:
-        by = str(result.settings.get("by") or "count")
-        if by in result.basket_measures and not in_memory(result):
+        by = result.ranked_by
+        if by is None or (by in result.basket_measures and not in_memory(result)):
             return result.head(n), "their order in the result"
     names = _default_ranking(result) if by is None else [by]
     return result.best(n, *names), _WORDS.get(names[0], names[0])

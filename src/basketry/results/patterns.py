@@ -46,6 +46,14 @@ class Patterns(PatternTable):
         sides = SIDES if "lhs" in self.chunk else (WHOLE,)
         return Vocabulary(self.labels, self.attributes, measures, sides)
 
+    @property
+    def ranked_by(self) -> str | None:
+        """What `top` went by, unless it kept the lowest values, as for most negative rules."""
+        if self.settings.get("top") is None:
+            return None
+        by = str(self.settings.get("by") or self.default_order[0])
+        return None if self.settings.get("negative") and by not in self.lowest_first else by
+
     def filter(self, where: str) -> Self:
         """The rows that meet a condition, such as `"lift > 2 and 'milk' in rhs"`."""
         query = read_where(where, self.vocabulary)
