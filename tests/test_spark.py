@@ -12,9 +12,10 @@ import pytest
 
 import basketry as bk
 from tests import oracle
-from tests.conftest import itemset_table
+from tests.conftest import ROOT, itemset_table
 from tests.spark_session import start_spark, why_no_spark
 from tests.test_disk import PRICES, many_baskets, rule_table
+from tests.test_docs import run_examples
 
 pytestmark = [
     pytest.mark.spark,
