@@ -157,6 +157,10 @@ def test_fpgrowth_replaces_that_of_mllib(spark, tmp_path):
     assert any(prediction for _, _, prediction in predicted[1])
 
 
+def test_the_examples_of_the_manual(spark):
+    assert len(run_examples(ROOT / "docs" / "spark.md", "needs spark")["rules"]) > 0
+
+
 def test_workers_keep_their_kernels_from_task_to_task(both):
     found = bk.itemsets(both[0], min_count=12, partitions=8)
 
