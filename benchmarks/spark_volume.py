@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from basketry.algorithms.rows import Rows
 from basketry.engine.columns import concat_columns
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.projection.groups import Census
 from basketry.projection.tasks import BYTES_PER_ENTRY, BYTES_PER_ROW, Task, no_rows
 from basketry.spark.parcels import packed

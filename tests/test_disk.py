@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import basketry as bk
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.mining import disk
 from basketry.projection import splitting
 from basketry.projection.groups import Census, Groups

@@ -12,7 +12,7 @@ import pytest
 
 import basketry as bk
 from basketry.engine import merging
-from basketry.engine.itemsets import arrays, search
+from basketry.engine.itemsets import arrays, preparing, search
 from basketry.mining import generators
 from basketry.mining.itemsets import top as top_itemsets
 from tests import oracle
@@ -84,7 +84,7 @@ def test_every_kind_matches_the_oracle(kind):
 def test_split_searches_match_the_oracle_in_one_order(kind, tiny_steps, monkeypatch):
     for seed in range(24):
         rng = random.Random(seed)
-        monkeypatch.setitem(search._MAX_BLOCK, kind, rng.choice([0, 2, 5]))
+        monkeypatch.setitem(preparing._MAX_BLOCK, kind, rng.choice([0, 2, 5]))
         baskets = oracle.random_baskets(seed, rng.choice([20, 64, 130]), rng.randint(6, 9))
         weights = oracle.random_weights(seed, len(baskets)) if seed % 3 == 0 else None
         tx, limits = as_data(baskets, weights), random_limits(rng)

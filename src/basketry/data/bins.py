@@ -12,9 +12,8 @@ import polars as pl
 
 from basketry.arguments import number
 from basketry.data.options import is_count
+from basketry.engine.spans import Floats
 from basketry.errors import BasketryError
-
-Floats = npt.NDArray[np.float64]
 
 
 def bin_labels(values: pl.Series, counts: npt.NDArray[Any], rule: Any, column: str) -> pl.Series:

@@ -22,6 +22,8 @@ from numba.extending import NativeValue, lower_builtin, models, register_model, 
 Ints = npt.NDArray[Any]
 """A flat array of integers of any width."""
 
+Floats = npt.NDArray[np.float64]
+
 Records = npt.NDArray[Any]
 """A flat structured array."""
 

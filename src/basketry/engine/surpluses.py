@@ -14,8 +14,7 @@ import numpy as np
 
 from basketry.engine.columns import Ragged
 from basketry.engine.compiling import inline, kernel
-from basketry.engine.spans import Ints
-from basketry.engine.tails import Floats
+from basketry.engine.spans import Floats, Ints
 
 
 class Customers(NamedTuple):

@@ -9,8 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from basketry.engine.compiling import kernel
-
-Floats = npt.NDArray[np.float64]
+from basketry.engine.spans import Floats
 
 _NEGLIGIBLE = 1e-15
 _STEP_TERMS = 1 << 24

@@ -16,7 +16,7 @@ import polars as pl
 
 import basketry as bk
 from basketry.algorithms.methods import METHODS
-from basketry.engine.itemsets.search import KINDS
+from basketry.engine.itemsets.request import KINDS
 
 _LONG: dict[str, Any] = {"basket": "basket", "item": "product"}
 _CHEAP = "sum(price) <= 6 and distinct(category) >= 2"

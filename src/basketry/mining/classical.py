@@ -10,7 +10,7 @@ from basketry.algorithms.methods import Method
 from basketry.algorithms.rows import InMemory, Source
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, take_rows
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
 from basketry.query.planning import SetPlan

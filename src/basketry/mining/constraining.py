@@ -9,7 +9,7 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.mining.streams import Stream
 from basketry.query.conditions import WHOLE, Where
 from basketry.query.floors import count_floor

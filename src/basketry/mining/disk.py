@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from basketry.algorithms.rows import InMemory, Source
 from basketry.arguments import one_of
 from basketry.data.model import Transactions
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.projection.tasks import BYTES_PER_ENTRY, Task
 from basketry.results.replacing import checked_path

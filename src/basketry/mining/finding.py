@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, count_rows
-from basketry.engine.itemsets.search import ItemsetQuery, ItemsetSearch, Projection, sets_in_tally
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
+from basketry.engine.itemsets.search import ItemsetSearch, sets_in_tally
 from basketry.mining.generators import extending_prefix, judged_by_each_other, judged_in_data
 from basketry.mining.resources import Resources
 from basketry.projection.tasks import no_rows

@@ -12,7 +12,7 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, no_sets, take_rows
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.engine.set_index import BYTES_PER_SET, keep_generators
 from basketry.engine.spans import Ints
 from basketry.mining.gathering import gather

@@ -12,7 +12,7 @@ from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.engine.aggregates import fold_lists
 from basketry.engine.columns import Chunk, no_lists
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.joining import PairSearch
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError, TooManyPatterns

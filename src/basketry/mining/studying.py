@@ -22,7 +22,7 @@ from basketry.arguments import length_range, one_of
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.engine.columns import no_sets
-from basketry.engine.itemsets.search import KINDS, ItemsetQuery
+from basketry.engine.itemsets.request import KINDS, ItemsetQuery
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder

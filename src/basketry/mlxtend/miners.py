@@ -7,12 +7,12 @@ import pandas as pd
 
 from basketry.data.reading import transactions
 from basketry.engine.columns import Ragged
+from basketry.engine.spans import Floats
 from basketry.mining.itemsets.verbs import itemsets
 from basketry.mlxtend.errors import BadValueError
 from basketry.mlxtend.frozen import level_order, objects, to_frozensets
 from basketry.mlxtend.onehot import Flags, read_flags
 from basketry.mlxtend.unknowns import Unknowns
-from basketry.results.measures import Floats
 
 
 def mine(

@@ -17,6 +17,7 @@ import polars as pl
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, concat_columns
+from basketry.engine.spans import Floats
 from basketry.errors import BasketryError, TooManyPatterns
 from basketry.mining.rules.verbs import rules
 from basketry.mining.streams import Stream
@@ -25,7 +26,7 @@ from basketry.mlxtend.frozen import Objects, from_frozensets, to_shared_frozense
 from basketry.mlxtend.onehot import read_flags
 from basketry.mlxtend.unknowns import Unknowns
 from basketry.results.itemsets import Itemsets
-from basketry.results.measures import RULE_MEASURES, Counts, Floats, ratio
+from basketry.results.measures import RULE_MEASURES, Counts, ratio
 from basketry.results.rules import Rules
 
 METRICS = {

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from basketry.engine.columns import Ragged
 from basketry.engine.counting import count_sets, index_rows
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.mlxtend.onehot import Flags
-from basketry.results.measures import Floats, ratio
+from basketry.results.measures import ratio
 
 
 class Unknowns:

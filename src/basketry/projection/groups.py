@@ -14,9 +14,8 @@ import numpy as np
 
 from basketry.algorithms.rows import Rows
 from basketry.engine.projecting import COMPANION, LEFT_OUT, projected_rows
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.projection.tasks import BYTES_PER_ENTRY, BYTES_PER_ROW, Task
-from basketry.results.measures import Floats
 
 # Long rows hold more items than independence predicts, and are in more projections.
 _HEADROOM = 1.3

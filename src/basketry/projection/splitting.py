@@ -15,7 +15,7 @@ import numpy as np
 
 from basketry.algorithms.rows import Rows, Source, numbering
 from basketry.data.large.scratch import ScratchFile
-from basketry.engine.itemsets.search import Projection
+from basketry.engine.itemsets.request import Projection
 from basketry.engine.merging import merge_equal_rows
 from basketry.projection.groups import Census, Groups
 from basketry.projection.shelf import Shelf

@@ -8,7 +8,7 @@ from basketry.algorithms.rows import Rows
 from basketry.engine.aggregates import Fold
 from basketry.engine.bounds import Atom, Bounds, Term
 from basketry.engine.columns import Ragged
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.engine.spans import Ints
 
 # Measured: the rows, and the search's lists of them by row and by item.

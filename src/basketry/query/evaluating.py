@@ -10,6 +10,7 @@ import numpy.typing as npt
 
 from basketry.engine.aggregates import Fold, count_shared, fold_lists
 from basketry.engine.columns import Chunk, Ragged, count_rows, take_rows
+from basketry.engine.spans import Floats
 from basketry.query.conditions import (
     SIDES,
     WHOLE,
@@ -30,7 +31,6 @@ from basketry.query.ratios import (
     COMPARISONS,
     SAFE,
     Flags,
-    Floats,
     Ratios,
     Whole,
     magnitude,

@@ -10,8 +10,9 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
+from basketry.engine.spans import Floats
+
 Flags = npt.NDArray[np.bool_]
-Floats = npt.NDArray[np.float64]
 
 Whole = Any
 """A Python integer, an integer array, or an array of Python integers where int64 would overflow."""

@@ -12,10 +12,10 @@ from basketry.data.model import Transactions
 from basketry.engine.aggregates import Fold, fold_lists
 from basketry.engine.columns import Chunk, Ragged, code_type
 from basketry.engine.distinct import distinct_sets
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import BasketryError
 from basketry.query.ratios import times
-from basketry.results.measures import Floats, ratio
+from basketry.results.measures import ratio
 from basketry.results.simpler_rules import Baskets, improvement, improvement_p, joined
 
 BasketMeasure = Callable[[Chunk, Transactions], Any]

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from basketry.results.measures import Floats
+from basketry.engine.spans import Floats
 
 CORRECTIONS = ("holm", "bonferroni", "bh", "none")
 """Holm and Bonferroni limit the chance of any false finding, Benjamini-Hochberg their share."""

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from basketry.engine.spans import Floats
 from basketry.engine.tails import tail_ratios
-from basketry.query.ratios import Floats, times
+from basketry.query.ratios import times
 
 # From here on, five terms of Stirling's series are exact to the last digit.
 _STIRLING_FROM = 16

@@ -9,15 +9,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
 from basketry.engine.memory import aligned
 from basketry.engine.quotients import divide
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.results import fourfold
 from basketry.results.fourfold import Fourfold
-
-Floats = npt.NDArray[np.float64]
 
 # Up to here a float holds every integer, so that one division of floats rounds only once.
 _EXACT_BELOW = 2**53

@@ -13,10 +13,10 @@ from basketry.data.evidence import evidence_in
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, slices_of, take_rows
 from basketry.engine.distinct import distinct_sets
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import BasketryError
 from basketry.results.fourfold import Fourfold, fisher_p
-from basketry.results.measures import Floats, ratio
+from basketry.results.measures import ratio
 
 # Every subset of a left side is counted.
 _LONGEST_LEFT = 16

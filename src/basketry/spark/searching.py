@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame
 from basketry.algorithms.rows import Rows
 from basketry.data.large.scratch import ScratchFile
 from basketry.engine.columns import Chunk
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.engine.projecting import LEFT_OUT
 from basketry.mining.finding import search_each
 from basketry.mining.resources import Resources

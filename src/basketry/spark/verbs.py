@@ -10,7 +10,7 @@ from basketry.arguments import length_range, one_of, whole_number
 from basketry.data.options import listed
 from basketry.data.reading import transactions
 from basketry.engine.columns import Chunk, no_sets
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.constraining import Constraint
 from basketry.mining.disk import Disk

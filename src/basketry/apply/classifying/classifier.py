@@ -20,10 +20,9 @@ from basketry.data.frames import as_series, as_table, frame_table
 from basketry.data.model import Transactions
 from basketry.data.reading import transactions
 from basketry.data.tables import Lines
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import BasketryError
 from basketry.results.decisions import Predictions
-from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath
 

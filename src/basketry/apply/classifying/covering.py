@@ -16,15 +16,14 @@ import numpy as np
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, Ragged, concat_columns, count_rows, take_rows
 from basketry.engine.counting import RowIndex, count_sets, index_rows, list_holders
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.set_index import keep_generators
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.mining.finding import Finder
 from basketry.mining.gathering import gather_sets
 from basketry.mining.resources import Resources
 from basketry.query.thresholds import least_count
-from basketry.results.measures import Floats
 
 # On Adult, rules of four conditions took ten times as long and were less accurate.
 _LONGEST = 3

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.data.encoding import MISSING, look_up
-from basketry.engine.spans import Ints
-from basketry.results.measures import Floats
+from basketry.engine.spans import Floats, Ints
 
 
 class _Tally(NamedTuple):

@@ -18,11 +18,10 @@ from basketry.data.options import listed
 from basketry.data.tables import Lines
 from basketry.engine.columns import Ragged, code_type
 from basketry.engine.counting import index_rows, list_holders
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
 from basketry.results.decisions import DecisionRules, Predictions
-from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns
 from basketry.results.replacing import FilePath
 

@@ -19,11 +19,11 @@ from basketry.engine.columns import (
     take_rows,
 )
 from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_rows, list_holders
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.engine.surpluses import Surplus, surpluses
 from basketry.mining.resources import Resources
 from basketry.results.contrasts import Contrasts
-from basketry.results.measures import Floats, ratio
+from basketry.results.measures import ratio
 
 
 @dataclass(frozen=True, eq=False)

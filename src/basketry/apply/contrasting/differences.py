@@ -14,10 +14,9 @@ from typing import Any
 import numpy as np
 
 from basketry.data.model import Transactions
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.engine.surpluses import Customers, Surplus
 from basketry.results.fourfold import Fourfold, fisher_p
-from basketry.results.measures import Floats
 
 _LEAST_VARIANCE = 1e-6
 

@@ -12,12 +12,11 @@ import numpy as np
 from basketry.apply.cubes.grouping import equal_rows
 from basketry.arguments import one_of
 from basketry.engine.columns import Chunk, Ragged, offsets_of, slices_of
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import BasketryError
 from basketry.mining.resources import Resources
 from basketry.mining.streams import Stream
 from basketry.results.cubes import RELATIONS, Cube, Gradients
-from basketry.results.measures import Floats
 
 _PAIRS_AT_ONCE = 1 << 18
 _ONLY_LARGEST = "Only the largest cells were compared. For all, give the cube a min_count."

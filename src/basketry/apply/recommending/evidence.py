@@ -15,13 +15,12 @@ from basketry.apply.candidates import affordable
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged, no_sets
 from basketry.engine.counting import SetCounting, index_rows
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.set_index import index_sets
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.engine.weighing import weigh_rules
 from basketry.mining.finding import Finder
 from basketry.mining.resources import Resources
-from basketry.results.measures import Floats
 from basketry.results.rules import Rules
 from basketry.waiting import interruptibly
 

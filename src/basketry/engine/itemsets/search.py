@@ -1,15 +1,14 @@
-"""Sets up an itemset search, runs it step by step, and splits it between threads."""
+"""Runs an itemset search step by step, and splits it between threads."""
 
 import copy
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from basketry.engine.bounds import Bounds, Gauges
+from basketry.engine.bounds import Gauges
 from basketry.engine.columns import Chunk, Ragged
 from basketry.engine.itemsets import state
 from basketry.engine.itemsets.arrays import (
@@ -20,87 +19,22 @@ from basketry.engine.itemsets.arrays import (
     new_output,
     new_root_store,
     new_scratch,
-    with_end_marks,
 )
-from basketry.engine.itemsets.frames import COLUMN_BITS
+from basketry.engine.itemsets.preparing import goal_of, source_of
 from basketry.engine.itemsets.relatives import Lineage, new_lineage
-from basketry.engine.itemsets.state import Goal, Output, Scratch, Source, Stack
+from basketry.engine.itemsets.request import MAX_COUNT, ItemsetQuery, Projection
+from basketry.engine.itemsets.state import Output, Scratch, Stack
 from basketry.engine.itemsets.walk import walk
-from basketry.engine.merging import merge_if_repetitive
 from basketry.engine.spans import Ints
-from basketry.errors import BasketryError, TooManyPatterns
+from basketry.errors import TooManyPatterns
 from basketry.waiting import interruptibly
 
-KINDS = {
-    "all": state.ALL,
-    "closed": state.CLOSED,
-    "maximal": state.MAXIMAL,
-    "generators": state.GENERATORS,
-}
-
-# Measured on dense data: with more candidates, frames prune more than blocks save.
-_MAX_BLOCK = {"all": 9, "generators": 7, "closed": 8, "maximal": 8}
-_MAX_OPTIONAL = 5
 _STEP_CYCLES = 10_000_000
 # Enough to outweigh the Python between two steps, and little enough to stay in the cache.
 _STEP_PATTERNS = 1 << 16
 _STEP_CODES = 1 << 19
 # The root is visited in one step, which for more entries than this would keep Ctrl-C waiting.
 _QUICK_ENTRIES = 10_000_000
-_MAX_ENTRIES = 2**31 - 2**8
-_MAX_COUNT = 2**63 - 1
-
-
-@dataclass(frozen=True)
-class Projection:
-    """The unit of work: the rows that hold `prefix`, in which to look for its supersets."""
-
-    rows: Ragged
-    """Item codes as int32, each at most once in a row."""
-
-    n_items: int
-
-    weights: Ints | None = None
-
-    candidates: Ints | None = None
-    """For each item, whether it may join a set. The others still judge closed and maximal sets."""
-
-    tiers: Ints | None = None
-    """The growth order: items of a lower tier (0 to 2**19 - 1) join a set first."""
-
-    prefix: tuple[int, ...] = ()
-    """Items that every set holds, and that `rows` leave out."""
-
-    bounds: Bounds | None = None
-    """What every set must meet."""
-
-    ancestors: Ragged | None = None
-    """For each item, those that it never shares a set with."""
-
-    thresholds: Ints | None = None
-    """An int64 for each item: a set must reach the lowest of its items'."""
-
-
-@dataclass
-class ItemsetQuery:
-    min_count: int
-    kind: str = "all"
-    min_length: int = 1
-    max_length: int | None = None
-
-    floor: int = 0
-    """Sets below this count are not wanted."""
-
-    floor_rises: bool = False
-    """Whether the caller raises `floor` while the search runs."""
-
-    ceiling: int = _MAX_COUNT
-    """Sets above this count are not wanted, though some still come."""
-
-    @property
-    def threshold(self) -> int:
-        """The count to search at. The floor prunes more, but would change which are maximal."""
-        return self.min_count if self.kind == "maximal" else max(self.min_count, self.floor)
 
 
 class _WorkSpace(NamedTuple):
@@ -124,9 +58,9 @@ class ItemsetSearch:
     ) -> None:
         self._projection, self._query, self._memory_limit = projection, query, memory_limit
         self._n_items = n_items = projection.n_items
-        self._source, total = _source_rows(projection)
+        self._source, total = source_of(projection)
         longest = int(np.diff(self._source.offsets).max(initial=0)) + len(projection.prefix)
-        self._goal = _goal(projection, query, longest, len(self._source.run_ends), tally)
+        self._goal = goal_of(projection, query, longest, len(self._source.run_ends), tally)
         self._stack = first_stack(self._source, total, n_items, projection.prefix, longest)
         if projection.bounds is not None:
             self._stack.frames[0]["unsettled"] = projection.bounds.every_clause
@@ -142,9 +76,9 @@ class ItemsetSearch:
         space = self._work_space = self._work_space or self._new_work_space()
         node = self._nodes[0]
         node["effort"] = node["n_patterns"] = 0
-        min_count = min(self._query.threshold, _MAX_COUNT)
-        floor = min(max(self._query.floor, min_count), _MAX_COUNT)
-        floor = floor if floor <= self._query.ceiling else _MAX_COUNT
+        min_count = min(self._query.threshold, MAX_COUNT)
+        floor = min(max(self._query.floor, min_count), MAX_COUNT)
+        floor = floor if floor <= self._query.ceiling else MAX_COUNT
         goal = self._goal._replace(min_count=min_count, floor=floor)
         source, root_store, stack = self._source, self._root_store, self._stack
         step = partial(walk, goal, source, root_store, stack, self._nodes, *space, _STEP_CYCLES)
@@ -245,46 +179,3 @@ def sets_in_tally(tally: Chunk, query: ItemsetQuery) -> int:
             ways = sum(math.comb(n_optional, k) for k in range(query.max_length - length + 1))
         total += n_sets * (ways - sum(math.comb(n_optional, k) for k in too_few))
     return total
-
-
-def _goal(
-    projection: Projection, query: ItemsetQuery, longest: int, n_runs: int, tally: bool
-) -> Goal:
-    n_items, candidates, tiers = projection.n_items, projection.candidates, projection.tiers
-    max_length = min(query.max_length or longest, longest)
-    min_length = min(query.min_length, longest + 1)
-    # Beyond the last row, length must not matter: so a tally with a maximum has one to spare.
-    tally_rows = (max_length + 1 if max_length < longest else min_length) + 1
-    return Goal(
-        kind=KINDS[query.kind],
-        min_count=0,
-        floor=0,
-        ceiling=min(query.ceiling, _MAX_COUNT),
-        min_length=min_length,
-        max_length=max_length,
-        max_optional=longest if tally else _MAX_OPTIONAL,
-        max_block=_MAX_BLOCK[query.kind],
-        tally_rows=tally_rows if tally else 0,
-        n_runs=n_runs,
-        allowed=np.ones(n_items, np.uint8) if candidates is None else candidates.astype(np.uint8),
-        tiers=np.zeros(n_items, np.int32) if tiers is None else tiers.astype(np.int32),
-    )
-
-
-def _source_rows(projection: Projection) -> tuple[Source, int]:
-    """The input, and its total."""
-    n_items = projection.n_items
-    rows, weights = merge_if_repetitive(projection.rows, projection.weights, n_items)
-    total, run_lengths = len(rows), [len(rows)]
-    if weights is not None:
-        n_bits = int(weights.max(initial=0)).bit_length()
-        runs = [np.flatnonzero(weights >> bit & 1) for bit in range(max(n_bits, 1))]
-        total, rows, run_lengths = int(weights.sum()), rows[np.concatenate(runs)], [*map(len, runs)]
-    source = Source(rows.offsets, rows.values, np.cumsum(run_lengths))
-    if with_end_marks(source) > _MAX_ENTRIES or n_items >= 1 << COLUMN_BITS:
-        raise BasketryError(
-            f"One search takes up to {_MAX_ENTRIES:,} baskets and purchases together, of "
-            f"{(1 << COLUMN_BITS) - 1:,} different items. This data has "
-            f"{with_end_marks(source):,}, of {n_items:,}."
-        )
-    return source, total

@@ -113,7 +113,7 @@ class Scratch(NamedTuple):
     picked: Ints  # From a row frame: the node's rows,
     run_ends: Ints  # and after a zero, where each of their runs ends.
     words: Ints  # By column: which of the picked rows hold it.
-    keys: Ints
+    keys: Ints  # Work space for sorting, and for the survey of rows.
     spare_keys: Ints
     live_starts: Ints  # By live word: where it stands in the arena,
     live_shifts: Ints

@@ -6,7 +6,7 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.data.summary import Rung
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder
 from basketry.mining.resources import Resources

@@ -7,7 +7,7 @@ from typing import Self
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk, no_sets
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.mining.advice import as_thresholds, threshold_that_fits
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder, count_up_to

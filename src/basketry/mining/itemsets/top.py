@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from basketry.engine.columns import Chunk, concat_chunks, count_rows, offsets_of, take_rows
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.best import Best, too_many_to_rank

@@ -10,7 +10,7 @@ from basketry.arguments import length_range, one_of, whole_number
 from basketry.data.model import Transactions
 from basketry.data.options import refuse_reading_options
 from basketry.data.reading import transactions
-from basketry.engine.itemsets.search import KINDS, ItemsetQuery
+from basketry.engine.itemsets.request import KINDS, ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.itemsets.defaults import (
     Request,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.engine.columns import Chunk, Ragged, slices_of, take_rows
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.engine.set_families import greatest_superset_counts, have_stored_image
 from basketry.engine.set_index import SetIndex, index_sets
 from basketry.engine.spans import Ints

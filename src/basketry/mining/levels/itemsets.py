@@ -8,7 +8,7 @@ from typing import Self
 
 from basketry.algorithms.methods import Method
 from basketry.engine.columns import Chunk, no_sets
-from basketry.engine.itemsets.search import ItemsetQuery, Projection
+from basketry.engine.itemsets.request import ItemsetQuery, Projection
 from basketry.errors import BasketryError
 from basketry.mining.advice import threshold_that_fits
 from basketry.mining.best import Best

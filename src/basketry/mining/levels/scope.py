@@ -16,7 +16,7 @@ from basketry.data.model import Transactions
 from basketry.data.taxonomy import Taxonomy
 from basketry.engine.aggregates import Fold, fold_lists
 from basketry.engine.columns import Chunk, Ragged
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.set_index import index_sets
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError

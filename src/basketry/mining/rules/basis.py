@@ -11,7 +11,7 @@ import numpy as np
 from basketry.engine.columns import Chunk, Ragged, count_rows, take_rows
 from basketry.engine.counting import SetCounting, index_rows
 from basketry.engine.distinct import distinct_sets
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.mining.finding import Finder
 from basketry.mining.gathering import gather_sets

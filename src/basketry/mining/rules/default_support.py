@@ -5,11 +5,10 @@ from contextlib import closing
 import numpy as np
 
 from basketry.data.model import Transactions
-from basketry.engine.itemsets.search import ItemsetQuery
-from basketry.engine.spans import Ints
+from basketry.engine.itemsets.request import ItemsetQuery
+from basketry.engine.spans import Floats, Ints
 from basketry.mining.finding import Finder
 from basketry.mining.rules.plan import RulePlan
-from basketry.results.measures import Floats
 
 # Negative rules count every pair of this many items.
 _MOST_NEGATIVE_ITEMS = 300

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from basketry.engine.columns import Chunk, Ragged, count_rows, take_rows
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.spans import Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.finding import Finder

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from basketry.algorithms.methods import Method
 from basketry.data.model import Transactions
 from basketry.engine.columns import Chunk
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.errors import BasketryError
 from basketry.mining.constraining import Constraint
 from basketry.mining.finding import Finder

@@ -14,12 +14,11 @@ from functools import cached_property
 import numpy as np
 
 from basketry.engine.columns import Chunk, take_rows
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import TooManyPatterns
 from basketry.mining.resources import size_text
 from basketry.mining.rules.plan import RulePlan
 from basketry.results.corrections import corrected
-from basketry.results.measures import Floats
 from basketry.results.rules import Rules
 
 COLUMN = "corrected_p"

@@ -19,7 +19,7 @@ from basketry.engine.columns import (
     side_count_type,
     take_rows,
 )
-from basketry.engine.itemsets.search import ItemsetQuery
+from basketry.engine.itemsets.request import ItemsetQuery
 from basketry.engine.rule_kernel import RuleTask
 from basketry.engine.rule_search import RuleSearch, workspace_bytes
 from basketry.engine.set_index import index_sets

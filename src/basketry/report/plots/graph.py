@@ -13,10 +13,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
+from basketry.engine.spans import Floats
 from basketry.report.choosing import items_of, ranked, with_new_items
 from basketry.report.plots import style
 from basketry.results.basket_measures import all_items
-from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns
 
 _CELL = np.array([150, 92])

@@ -8,8 +8,8 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from basketry.engine.spans import Floats
 from basketry.printable import printable
-from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns
 from basketry.results.wording import plain_labels, plain_lists
 

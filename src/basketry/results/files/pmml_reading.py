@@ -14,10 +14,9 @@ import polars as pl
 
 from basketry.data.encoding import MISSING, order_labels, positions_in
 from basketry.engine.columns import Ragged, code_type
-from basketry.engine.spans import Ints
+from basketry.engine.spans import Floats, Ints
 from basketry.errors import BasketryError
 from basketry.results.itemsets import Itemsets
-from basketry.results.measures import Floats
 from basketry.results.patterns import Patterns
 from basketry.results.rules import Rules
 
