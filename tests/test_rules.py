@@ -250,3 +250,12 @@ def test_arithmetic_on_the_counts_of_sides_does_not_overflow():
     assert rules["lhs_count"].to_list() == [2**30, 2**30]
     assert len(rules.filter(f"lhs_count * rhs_count == {2**60}")) == 2
     assert rules.with_columns("leverage")["leverage"].to_list() == [-1 / 9, -1 / 9]
+
+
+def test_the_counts_of_sides_show_on_request(tmp_path):
+    rules = bk.rules([["a", "b"], ["a"]], min_count=1).with_columns("lhs_count", "leverage")
+    rules.write(tmp_path / "rules.parquet")
+    for result in (rules, rules.head(5), bk.load(tmp_path / "rules.parquet")):
+        frame = result.to_polars().sort("lhs_count")
+        assert frame.columns[-2:] == ["lhs_count", "leverage"]
+        assert frame["lhs_count"].to_list() == [1, 2]

@@ -148,7 +148,10 @@ def _levels(shop: Shop) -> Iterator[Job]:
         return lambda: verb(shop.tx, min_support=0.03, **options)
 
     yield "at_level", lambda: shop.tx.at_level("category")
-    yield "levels, each", mine(bk.itemsets, levels="each", strategy="k_itemset")
+    yield (
+        "levels, each, closed",
+        mine(bk.itemsets, levels="each", strategy="k_itemset", kind="closed"),
+    )
     yield "levels, cross, maximal", mine(bk.itemsets, levels="cross", kind="maximal")
     yield (
         "levels, cross, where",

@@ -62,6 +62,9 @@ class PatternTable:
     taxonomy: Taxonomy | None = None
     """The groups above the items. Item code `i` is its node `item_nodes[i]`."""
 
+    revealed: tuple[str, ...] = ()
+    """The working columns that `with_columns` was asked to show."""
+
     noun: ClassVar[str] = "patterns"
     """What the rows are called, in displays and in saved files."""
 
@@ -105,7 +108,7 @@ class PatternTable:
     def columns(self) -> list[str]:
         """The names of the columns that are shown and exported."""
         extra = (name for name in self.chunk if name not in self.working_columns)
-        return list(dict.fromkeys([*self.standard_columns, *extra]))
+        return list(dict.fromkeys([*self.standard_columns, *self.revealed, *extra]))
 
     @property
     def pattern_columns(self) -> Chunk:
@@ -142,9 +145,10 @@ class PatternTable:
         return self.data
 
     def with_columns(self, *names: str) -> Self:
-        """The same rows, also showing and exporting these measures or `length`."""
+        """The same rows, also showing and exporting these measures, counts or `length`."""
         asked = {name: self.values(name) for name in names if name not in self.columns}
-        return self.with_chunk({**self.chunk, **asked})
+        revealed = (*self.revealed, *(name for name in asked if name in self.working_columns))
+        return replace(self, chunk={**self.chunk, **asked}, revealed=revealed)
 
     @overload
     def __getitem__(self, key: str) -> pl.Series: ...

@@ -98,6 +98,7 @@ def _read(file: BinaryIO, name: str) -> Patterns:
     ]
     result = _CLASSES[header["result"]](
         chunk=concat_chunks(chunks),
+        revealed=tuple(header.get("revealed", ())),
         labels=labels,
         total=header["total"],
         settings=header["settings"],

@@ -105,6 +105,7 @@ def _header(model: Patterns) -> bytes:
         "settings": dict(model.settings),
         "notes": model.notes,
         "stored": list(model.chunk),
+        "revealed": model.revealed,
         "labels": _pack_frame(model.labels.to_frame()),
         "attributes": None if model.attributes is None else _pack_frame(model.attributes),
         "taxonomy": None if model.taxonomy is None else _pack_taxonomy(model.taxonomy),
