@@ -23,8 +23,11 @@ _LONGEST_SECONDS = 60
 _WORTH_THREADS_SECONDS = 0.3
 # A peer that takes longer is timed once: noise is then a small share, and repeats take minutes.
 _REPEATED_UNDER_SECONDS = 2
+_WARM_HEADROOM = 1.25
 _MANY_ITEMS = 400
 _TINY_BASKETS = [[1, 2, 3], [1, 2], [2, 3], [1, 3], [1, 2, 3, 4], [4, 5]] * 4
+
+_InTurns = Callable[..., list[Timing]]
 
 
 @dataclass(frozen=True)
@@ -92,10 +95,10 @@ def process_without_avx512() -> Executor | None:
     return process
 
 
-def _ours_alone(workload: Workload, repeats: int, clock: Clock) -> Timing:
+def _ours_alone(workload: Workload, in_turns: _InTurns) -> Timing:
     call = _calls(ours, workload)[0]
     timed(call)
-    return alternate(call, repeats=repeats, clock=clock)[0]
+    return in_turns(call)[0]
 
 
 def contest(
@@ -105,6 +108,7 @@ def contest(
     *,
     repeats: int = 3,
     patience: float = 1,
+    warm_memory: bool = False,
     clock: Clock = time.perf_counter,
 ) -> Outcome:
     """Measure a workload. A peer is stopped once it is past both `patience` and the best time."""
@@ -115,16 +119,17 @@ def contest(
     finishers = [peer for peer, trial in trials.items() if not trial.failure]
     rival = min(finishers, key=lambda peer: trials[peer].seconds, default=None)
     theirs = rival and Timing(trials[rival].seconds, trials[rival].found)
-    if theirs and theirs.seconds < _REPEATED_UNDER_SECONDS:
+    needed = max(alone.growth or 0, (rival and trials[rival].growth) or 0)
+    warm_bytes = int(_WARM_HEADROOM * needed) * warm_memory
+    in_turns = partial(alternate, repeats=repeats, clock=clock, warm_bytes=warm_bytes)
+    if theirs and (warm_memory or theirs.seconds < _REPEATED_UNDER_SECONDS):
         their_call, their_warm_up = _calls(rival.mine, workload, rival.prepare)
         timed(their_warm_up)
-        mine, theirs = alternate(our_call, their_call, repeats=repeats, clock=clock)
+        mine, theirs = in_turns(our_call, their_call)
     else:
-        (mine,) = alternate(our_call, repeats=repeats, clock=clock)
-    two_threads = _two_threads(workload, mine, repeats)
-    narrow = (
-        narrow_process and narrow_process.submit(_ours_alone, workload, repeats, clock).result()
-    )
+        (mine,) = in_turns(our_call)
+    two_threads = _two_threads(workload, mine, partial(in_turns, clock=time.perf_counter))
+    narrow = narrow_process and narrow_process.submit(_ours_alone, workload, in_turns).result()
     return Outcome(workload, mine, alone.growth, trials, rival, theirs, two_threads, narrow)
 
 
@@ -165,12 +170,12 @@ def _likeliest_first(workload: Workload, libraries: Collection[str]) -> list[Pee
     return peers
 
 
-def _two_threads(workload: Workload, from_lists: Timing, repeats: int) -> float | None:
+def _two_threads(workload: Workload, from_lists: Timing, in_turns: _InTurns) -> float | None:
     if from_lists.seconds < _WORTH_THREADS_SECONDS:
         return None
     rows = read_lists(workload.file)
     built = bk.histories(rows) if workload.task == "sequences" else bk.transactions(rows)
-    one, two = alternate(*(partial(ours, built, workload, n) for n in (1, 2)), repeats=repeats)
+    one, two = in_turns(*(partial(ours, built, workload, n) for n in (1, 2)))
     if not one.found == two.found == from_lists.found:
         raise RuntimeError(f"{workload}: {one.found} patterns on one thread, {two.found} on two")
     return one.seconds / two.seconds if one.seconds >= _WORTH_THREADS_SECONDS else None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.timing import Call, timed, warm_memory
+from benchmarks.timing import Call, timed
 
 # pyfim omits sets of items that are in every basket, and loses some rules on the threshold.
 # A peer that close to the right count has done the work, and stays in the race.
@@ -73,7 +73,6 @@ def _watch(child: psutil.Process, receiver: Connection, seconds: float, memory: 
 
 def _measure(call: Call, warm_up: Call, sender: Connection) -> None:
     timed(warm_up)
-    warm_memory()
     before = reset_peak()
     sender.send("warm")
     seconds, found = timed(call, time.process_time)

@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import os
 import time
 from collections.abc import Callable, Sized
 from statistics import median
@@ -14,11 +13,6 @@ Call = Callable[[], Sized | int]
 """Does the whole job, and returns its result or the number of patterns."""
 
 Clock = Callable[[], float]
-
-WARM_MEMORY = "BASKETRY_WARM_MEMORY"
-"""The environment variable that switches `warm_memory` on, here and in child processes."""
-
-_WARM_BYTES = 3 << 30
 
 
 class Timing(NamedTuple):
@@ -38,16 +32,6 @@ def add_clock(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def warm_memory() -> None:
-    """Write and free more memory than a call needs, if asked to.
-
-    The host of a virtual machine may take back pages that have been free for a second or so.
-    Whoever writes them next pays up to 50 times the usual price, which swamps a short call.
-    """
-    if os.environ.get(WARM_MEMORY):
-        np.empty(_WARM_BYTES, np.uint8)[::4096] = 1
-
-
 def timed(call: Call, clock: Clock = time.perf_counter) -> Timing:
     """One run with the garbage collector off. Freeing the result is not timed."""
     gc.disable()
@@ -60,14 +44,20 @@ def timed(call: Call, clock: Clock = time.perf_counter) -> Timing:
         gc.enable()
 
 
-def alternate(*calls: Call, repeats: int = 3, clock: Clock = time.perf_counter) -> list[Timing]:
+def alternate(
+    *calls: Call, repeats: int = 3, clock: Clock = time.perf_counter, warm_bytes: int = 0
+) -> list[Timing]:
     """The median of each call. They take turns, so that a noisy spell slows them all.
 
     Warm the calls up first: a first run may import modules and compile kernels.
+
+    The host of a virtual machine may take back pages that have been free for a second or so, and
+    whoever writes them next pays up to 50 times the usual price. Against that, `warm_bytes` of
+    memory are written and freed before each call.
     """
 
     def turn(call: Call) -> Timing:
-        warm_memory()
+        np.empty(warm_bytes, np.uint8)[::4096] = 1
         return timed(call, clock)
 
     rounds = [[turn(call) for call in calls] for _ in range(repeats)]

@@ -5,7 +5,6 @@ The exit status is 1 if basketry finds a wrong number of patterns.
 """
 
 import argparse
-import os
 from functools import partial
 from itertools import groupby
 from statistics import geometric_mean
@@ -14,7 +13,7 @@ from benchmarks import datasets
 from benchmarks.contest import Outcome, contest, ours, process_without_avx512
 from benchmarks.datasets import Workload
 from benchmarks.tables import Table, megabytes, print_machine, ratio, seconds
-from benchmarks.timing import WARM_MEMORY, add_clock, timed
+from benchmarks.timing import add_clock, timed
 
 _LIBRARIES = ("pyfim", "rusket", "mlxtend", "effspm")
 _MANY_RESULTS = 1_000_000
@@ -36,12 +35,12 @@ def main() -> int:
     parser.add_argument("--patience", type=float, default=1, help="seconds for a losing peer")
     add_clock(parser)
     parser.add_argument(
-        "--warm-memory", action="store_true", help="write and free 3 GB before each timed call"
+        "--warm-memory",
+        action="store_true",
+        help="write and free what the miners need, before each turn",
     )
     parser.add_argument("--check", action="store_true", help="only check basketry's counts")
     options = parser.parse_args()
-    if options.warm_memory:
-        os.environ[WARM_MEMORY] = "1"
     chosen = datasets.selected(options)
     if options.check:
         return _check(chosen)
@@ -61,6 +60,7 @@ def main() -> int:
             narrow,
             repeats=options.repeats,
             patience=options.patience,
+            warm_memory=options.warm_memory,
             clock=options.clock,
         )
         table.row(*_cells(outcome))
