@@ -301,7 +301,8 @@ def test_the_default_widens_until_there_is_a_rule(shop):
 
 def test_the_default_imports_no_statistics():
     code = (
-        "import sys, basketry as bk; bk.rules([[1, 2]]); sys.exit('scipy.special' in sys.modules)"
+        "import sys, basketry as bk; bk.rules([['tea', 'jam']]);"
+        "sys.exit(bool({'scipy.special', 'pyarrow.compute'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 

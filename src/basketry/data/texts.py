@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from basketry.data.arrow import as_series
 from basketry.engine.columns import Ragged, concat_columns
 from basketry.engine.interning import PADDING, Interner
 from basketry.engine.spans import Ints
@@ -74,4 +75,4 @@ class TextCodes:
 def as_texts(name: str, offsets: Ints, content: Ints) -> pl.Series:
     """A column from its bytes of UTF-8 and their int64 offsets."""
     buffers = map(pa.py_buffer, (offsets, content))
-    return pl.Series(name, pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers))
+    return as_series(name, pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers))

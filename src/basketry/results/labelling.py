@@ -6,13 +6,13 @@ the offsets through the Arrow C interface without a copy.
 """
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from basketry.data.arrow import as_series
 from basketry.engine.columns import Column, Ragged
 from basketry.engine.looking_up import looked_up
 from basketry.engine.spans import Ints
@@ -23,11 +23,6 @@ _INT32 = np.iinfo(np.int32)
 def labelled(name: str, column: Column, labels: pl.Series, threads: int = 1) -> pl.Series:
     """Lists of codes, nested to any depth, with a label in the place of each code."""
     return as_series(name, arrow_lists(column, lambda codes: arrow_labels(codes, labels, threads)))
-
-
-def as_series(name: str, array: Any) -> pl.Series:
-    """An Arrow array as a Series. Given a PyArrow object, Polars takes a far slower way."""
-    return pl.Series(SimpleNamespace(__arrow_c_array__=array.__arrow_c_array__)).alias(name)
 
 
 def arrow_lists(column: Column, convert: Callable[[Ints], Any]) -> Any:

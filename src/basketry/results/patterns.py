@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from basketry.arguments import whole_number
+from basketry.data.arrow import as_series
 from basketry.engine.columns import Ragged
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
@@ -16,7 +17,7 @@ from basketry.query.evaluating import satisfied
 from basketry.query.operands import Vocabulary
 from basketry.query.reading import read_where
 from basketry.results.display import Listing
-from basketry.results.labelling import arrow_lists, arrow_numbers, as_series
+from basketry.results.labelling import arrow_lists, arrow_numbers
 from basketry.results.replacing import FilePath
 from basketry.results.table import PatternTable
 from basketry.waiting import interruptibly

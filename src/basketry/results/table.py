@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from basketry.arguments import one_of
+from basketry.data.arrow import as_series
 from basketry.data.model import Transactions
 from basketry.data.taxonomy import Taxonomy
 from basketry.engine.columns import Chunk, Column, Ragged, count_rows, take_rows
 from basketry.engine.running import on_threads
 from basketry.engine.spans import Ints
 from basketry.errors import BasketryError
-from basketry.results.labelling import arrow_numbers, as_series, labelled
+from basketry.results.labelling import arrow_numbers, labelled
 from basketry.results.measures import PATTERN_MEASURES, Counts, Measure
 from basketry.results.objects import python_lists
 

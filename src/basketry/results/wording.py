@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from basketry.data.arrow import as_series
 from basketry.engine.columns import Ragged
-from basketry.results.labelling import as_series, labelled
+from basketry.results.labelling import labelled
 
 
 def json_labels(labels: pl.Series) -> pl.Series:

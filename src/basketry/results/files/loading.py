@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from basketry.data.arrow import as_series
 from basketry.engine.columns import Chunk, Column, Ragged, code_type, concat_chunks
 from basketry.errors import BasketryError
 from basketry.results.contrasts import Contrasts
@@ -25,7 +26,7 @@ from basketry.results.files.parquet import (
 )
 from basketry.results.files.pmml_reading import read_pmml
 from basketry.results.itemsets import Itemsets
-from basketry.results.labelling import as_series, fit_for_arrow
+from basketry.results.labelling import fit_for_arrow
 from basketry.results.pairs import Pairs
 from basketry.results.patterns import Patterns
 from basketry.results.recommendations import Recommendations
