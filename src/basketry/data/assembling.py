@@ -150,7 +150,7 @@ def _entries(lines: Lines, plan: Plan, owners: Owners, options: Options, origin:
     if options.layout == "long" or (plan.layout == "long" and not one_line_each):
         return layouts.single_items(lines, names[0])
     entries = layouts.listed_items(lines, names, None)
-    sizes = np.ones(len(lines)) if entries.lines is None else np.bincount(entries.lines)
+    sizes = np.ones(len(lines)) if (homes := entries.lines) is None else np.bincount(homes)
     has_lists = np.count_nonzero(sizes > 1) >= _MIN_LIST_SHARE * len(lines)
     if plan.layout == "long":
         shared = len(entries.items.values) < np.count_nonzero(entries.items.codes != MISSING)

@@ -8,7 +8,7 @@ import numpy as np
 
 from basketry.data.model import Transactions
 from basketry.engine.columns import Ragged
-from basketry.engine.counting import RowIndex, SetCounting, count_sets, index_rows
+from basketry.engine.counting import RowIndex, count_sets, index_rows, list_holders
 from basketry.engine.distinct import distinct_sets
 from basketry.engine.spans import Ints
 
@@ -35,9 +35,7 @@ class Evidence:
 
     def rows(self, sets: Ragged) -> Iterator[Ragged]:
         """The positions of the baskets that hold each set, for some sets at a time."""
-        search = SetCounting.of(self.index, sets, list_rows=True)
-        while search.remaining:
-            yield search.advance()["rows"]
+        return (rows for _, rows in list_holders(self.index, sets))
 
     @cached_property
     def _strata(self) -> list["Evidence"]:

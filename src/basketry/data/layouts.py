@@ -144,7 +144,7 @@ def joined(parts: list[Entries]) -> Entries:
     lines, codes, start = [], [], 0
     for part in parts:
         filled = np.flatnonzero(part.items.codes != MISSING)
-        lines.append((filled if part.lines is None else part.lines[filled]).astype(np.int32))
+        lines.append((filled if (own := part.lines) is None else own[filled]).astype(np.int32))
         codes.append(part.items.codes[filled] + np.int32(start))
         start += len(part.items.values)
     labels = [part.items.values for part in parts]

@@ -13,7 +13,7 @@ import numpy as np
 
 from basketry.engine.columns import Ragged, offsets_of
 from basketry.engine.compiling import kernel
-from basketry.engine.lanes import load, store
+from basketry.engine.lanes import NARROW_LANES, PADDING, load, store
 from basketry.engine.spans import Ints
 
 COMPANION = -1
@@ -21,8 +21,6 @@ COMPANION = -1
 
 LEFT_OUT = 2**31 - 1
 """The level of an item that no projection needs."""
-
-_VECTOR = 16
 
 
 def projected_rows(
@@ -37,7 +35,7 @@ def projected_rows(
     owners, items, members, lengths = np.empty((4, len(rows.values) + 1), np.int32)
     _sort_by_level(rows.offsets, rows.values, levels, bounds, owners, items)
     bounds = bounds[: n_levels + 2]
-    ends, ordered = rows.offsets.copy(), np.empty(len(rows.values) + _VECTOR, np.int32)
+    ends, ordered = rows.offsets.copy(), np.empty(len(rows.values) + PADDING, np.int32)
     _refill_rows(bounds, owners, items, rows.offsets, ends, ordered, members, lengths)
     runs = [slice(*run) for run in pairwise(bounds[1 : below + 2].tolist())]
     last_groups = np.empty(len(rows), np.int32)
@@ -50,9 +48,9 @@ def projected_rows(
             own, sizes = own[is_last], sizes[is_last]
         if len(own):
             offsets = offsets_of(ends[own] - rows.offsets[own] if whole else sizes)
-            values = np.empty(offsets[-1] + _VECTOR, np.int32)
+            values = np.empty(offsets[-1] + PADDING, np.int32)
             _copy_starts(rows.offsets, ordered, own, offsets, values)
-            yield number, own, Ragged(offsets, values[:-_VECTOR])
+            yield number, own, Ragged(offsets, values[:-PADDING])
 
 
 @kernel
@@ -103,5 +101,5 @@ def _refill_rows(
 def _copy_starts(starts: Ints, ordered: Ints, rows: Ints, offsets: Ints, values: Ints) -> None:
     """One vector holds most rows. What it writes too much, the next row overwrites."""
     for place, row in enumerate(rows):
-        for done in range(0, offsets[place + 1] - offsets[place], _VECTOR):
+        for done in range(0, offsets[place + 1] - offsets[place], NARROW_LANES):
             store(values, offsets[place] + done, load(ordered, starts[row] + done))
